@@ -1,0 +1,10 @@
+name: mabreport
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - pip
+  - pip:
+      - --requirement requirements.lock
+      - --editable .

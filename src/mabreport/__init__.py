@@ -1,0 +1,29 @@
+"""Multi-armed-bandit studies, checked against theory and reported in one HTML file."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mabreport.api import evaluate, load
+    from mabreport.errors import MabreportError
+    from mabreport.results import Results
+    from mabreport.simulation.policy_tools import Episode, best
+
+__version__ = "0.1.0"
+__all__ = ["Episode", "MabreportError", "Results", "best", "evaluate", "load"]
+
+_HOMES = {
+    "Episode": "simulation.policy_tools",
+    "MabreportError": "errors",
+    "Results": "results",
+    "best": "simulation.policy_tools",
+    "evaluate": "api",
+    "load": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: every job imports this package, and should pay only for what it needs."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,35 @@
+"""Compilation with Numba, deferred until it is needed and cached without going stale."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mabreport.fingerprint import ENGINE, code_fingerprint
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No fast-math: every CPU must round alike. Helpers allocate nothing, so they count no references.
+_HELPER_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
+
+
+def helper(function: Function, **options: Any) -> Function:
+    """Let compiled code call this function. It stays plain Python for everyone else."""
+    _unregistered.append((function, options or _HELPER_OPTIONS))
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """A helper that loops over lanes call: only once it is inlined can they be vectorised."""
+    return helper(function, forceinline=True, **_HELPER_OPTIONS)
+
+
+def compiled(function: Callable[..., Any], signature: Any, variant: str = "") -> Any:
+    """Compile `function`, or load it from Numba's cache."""
+    import numba.extending
+
+    while _unregistered:
+        callee, options = _unregistered.pop()
+        numba.extending.register_jitable(**options)(callee)
+    # Numba's cache misses edits to callees, but it files each function under its qualified name.
+    function.__qualname__ = f"{function.__name__}_{variant}_{code_fingerprint(*ENGINE)}"
+    return numba.njit(signature, cache=True, error_model="numpy")(function)

@@ -1,0 +1,87 @@
+"""From the arms' scores to one arm per lane."""
+
+import numpy as np
+
+from mabreport.lockstep.block import Arms, Block
+from mabreport.lockstep.elementary import exp
+from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.streams import uniform
+
+_TIED = -1
+
+
+@helper
+def break_tie(block: Block, arms: Arms, lane: int, top: float) -> int:
+    """One of the arms whose score is `top`, each as likely as the others."""
+    ties = 0
+    for k in range(len(arms)):
+        ties += arms[k].score[lane] == top
+    skip = int(uniform(block.chance, lane) * ties)
+    for k in range(len(arms)):
+        skip -= arms[k].score[lane] == top
+        if skip < 0:
+            return k
+    raise FloatingPointError("a score is not a number")
+
+
+@helper
+def pick_best(block: Block, arms: Arms) -> None:
+    """Pick the arm with the highest score, with ties broken at random."""
+    for lane in range(block.lanes):
+        block.top[lane], block.arm[lane] = arms[0].score[lane], 0
+    for k in range(1, len(arms)):
+        for lane in range(block.lanes):
+            # Plainer forms of these lines compile to masked stores, which are slow.
+            score, top = arms[k].score[lane], block.top[lane]
+            leader = block.arm[lane] | (_TIED * (score == top))
+            block.arm[lane], block.top[lane] = k if score > top else leader, np.fmax(top, score)
+    tied = 0
+    for lane in range(block.lanes):
+        tied |= block.arm[lane]
+    for lane in range(block.lanes if tied == _TIED else 0):
+        if block.arm[lane] == _TIED:
+            block.arm[lane] = break_tie(block, arms, lane, block.top[lane])
+
+
+@helper
+def pick_least_pulled(block: Block, arms: Arms) -> None:
+    for k in range(len(arms)):
+        for lane in range(block.lanes):
+            arms[k].score[lane] = -arms[k].pulls[lane]
+    pick_best(block, arms)
+
+
+@helper
+def pick_greedy(block: Block, arms: Arms) -> None:
+    score_by_estimate(block, arms)
+    pick_best(block, arms)
+
+
+@inlined
+def score_by_estimate(block: Block, arms: Arms) -> None:
+    for k in range(len(arms)):
+        for lane in range(block.lanes):
+            arms[k].score[lane] = arms[k].estimate[lane]
+
+
+@helper
+def pick_by_softmax(block: Block, arms: Arms, temperature: float) -> None:
+    """Pick arms with probability ∝ exp(score / temperature), and leave those probabilities as the scores."""
+    for lane in range(block.lanes):
+        block.top[lane], block.spare[lane] = arms[0].score[lane], 0.0
+    for k in range(1, len(arms)):
+        for lane in range(block.lanes):
+            block.top[lane] = np.fmax(block.top[lane], arms[k].score[lane])
+    for k in range(len(arms)):
+        for lane in range(block.lanes):
+            weight = exp((arms[k].score[lane] - block.top[lane]) * (1.0 / temperature))
+            arms[k].score[lane] = weight
+            block.spare[lane] += weight
+    for lane in range(block.lanes):
+        block.draw[lane] = uniform(block.chance, lane) * block.spare[lane]
+        block.arm[lane], block.top[lane], block.spare[lane] = 0, 0.0, 1.0 / block.spare[lane]
+    for k in range(len(arms)):
+        for lane in range(block.lanes):
+            block.top[lane] += arms[k].score[lane]
+            block.arm[lane] += block.top[lane] <= block.draw[lane]
+            arms[k].score[lane] *= block.spare[lane]

@@ -1,0 +1,116 @@
+"""Exact normal and gamma variates for every lane.
+
+Each sampler first settles nearly all lanes in one branch-free loop, then finishes the others one by one.
+"""
+
+import math
+from decimal import Context, Decimal, localcontext
+
+import numpy as np
+
+from mabreport.lockstep.block import Block, Row, Stream
+from mabreport.lockstep.elementary import exp, log
+from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.streams import U, fraction, raw, uniform
+
+_LAYERS = 256
+_TAIL = 3.6541528853610088  # where the base layer's tail starts
+_AREA = 0.004928673233974655  # of each layer, under exp(-x²/2)
+
+
+def _ziggurat_edges() -> list[float]:
+    """The half-widths of Marsaglia and Tsang's layers. Decimals make them the same on every machine."""
+    with localcontext(Context(prec=20)):
+        area, edge = Decimal(_AREA), Decimal(_TAIL)
+        height = (-edge * edge / 2).exp()
+        edges = [area / height, edge]
+        while len(edges) < _LAYERS:
+            height += area / edges[-1]
+            edges.append((-2 * height.ln()).sqrt())
+    return [*map(float, edges), 0.0]
+
+
+_EDGES = np.array(_ziggurat_edges())
+
+
+@inlined
+def _point(bits: np.uint64) -> tuple[float, np.uint64]:
+    """A uniform position within a random layer, and that layer."""
+    layer = bits & U(_LAYERS - 1)
+    return (2.0 * fraction(bits) - 1.0) * _EDGES[layer], layer
+
+
+@helper
+def _finish_normal(stream: Stream, lane: int, bits: np.uint64) -> float:
+    while True:
+        x, layer = _point(bits)
+        outer, inner = _EDGES[layer], _EDGES[layer + U(1)]
+        if abs(x) < inner:
+            return x
+        while layer == 0:
+            excess = -log(1.0 - uniform(stream, lane)) / _TAIL
+            if excess * excess < -2.0 * log(1.0 - uniform(stream, lane)):
+                return math.copysign(_TAIL + excess, x)
+        low, high = exp(-0.5 * outer * outer), exp(-0.5 * inner * inner)
+        if low + uniform(stream, lane) * (high - low) < exp(-0.5 * x * x):
+            return x
+        bits = raw(stream, lane)
+
+
+@inlined
+def draw_normals(block: Block, stream: Stream) -> None:
+    """Fill `block.draw` with standard normals."""
+    for lane in range(block.lanes):
+        block.bits[lane] = raw(stream, lane)
+    for lane in range(block.lanes):
+        x, layer = _point(block.bits[lane])
+        if abs(x) >= _EDGES[layer + U(1)]:
+            x = _finish_normal(stream, lane, block.bits[lane])
+        block.draw[lane] = x
+
+
+@inlined
+def gamma_constant(shape: float) -> float:
+    """Marsaglia and Tsang's c, which callers keep for as long as the shape stays the same."""
+    return 1.0 / math.sqrt(9.0 * _offset(shape))
+
+
+@inlined
+def _offset(shape: float) -> float:
+    """Marsaglia and Tsang's d. A shape below 1 is raised by 1, and its variate scaled back afterwards."""
+    return shape + (2 / 3 if shape < 1.0 else -1 / 3)
+
+
+@helper
+def _finish_gamma(stream: Stream, lane: int, d: float, c: float, x: float, u: float) -> float:
+    while True:
+        root = 1.0 + c * x
+        cube = root * root * root
+        if root > 0.0 and log(1.0 - u) < 0.5 * x * x + d * (1.0 - cube + log(cube)):
+            return d * cube
+        x, u = _finish_normal(stream, lane, raw(stream, lane)), uniform(stream, lane)
+
+
+@helper
+def draw_gammas(block: Block, shapes: Row, constants: Row) -> None:
+    """Fill `block.variate` with gamma variates, by Marsaglia and Tsang's method.
+
+    With y = cx, the log of the chance to accept is -3d∫₀ʸ s³/(1 + s) ds, which is at least
+    -¾dy⁴/min(1, 1 + y). That squeeze tightens as the shape grows, where theirs does not.
+    """
+    draw_normals(block, block.chance)
+    for lane in range(block.lanes):
+        block.spare[lane] = uniform(block.chance, lane)
+    unsettled = 0
+    for lane in range(block.lanes):
+        d, y = _offset(shapes[lane]), constants[lane] * block.draw[lane]
+        root = 1.0 + y
+        accepted = block.spare[lane] * min(1.0, root) > 0.75 * d * (y * y) * (y * y)
+        block.variate[lane] = d * (root * root * root) if accepted else -1.0
+        unsettled += (not accepted) | (shapes[lane] < 1.0)
+    for lane in range(block.lanes if unsettled else 0):
+        if block.variate[lane] < 0.0:
+            d, c = _offset(shapes[lane]), constants[lane]
+            block.variate[lane] = _finish_gamma(block.chance, lane, d, c, block.draw[lane], block.spare[lane])
+        if shapes[lane] < 1.0:
+            block.variate[lane] *= exp(max(log(1.0 - uniform(block.chance, lane)) / shapes[lane], -690.0))

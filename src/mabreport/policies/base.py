@@ -1,0 +1,42 @@
+"""What each policy file declares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+REQUIRED: Any = ...
+LARGEST = 1e9
+"""No mean or parameter is larger in size, which keeps every sum and square finite."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    meaning: str
+    default: float | None = REQUIRED
+    low: float = -LARGEST
+    high: float = LARGEST
+    type: type = float
+    symbol: str = ""
+    arms: str | None = None
+    """The only kind of environment in which it means something."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    """`choose(block, arms, *parameters)` sets `block.arm` in every lane.
+
+    It gets the parameters as floats, in the order declared, with NaN for none. The kernel keeps
+    each arm's pulls, total and estimate; the estimate follows `initial` and `step_size` if the
+    policy sets `tunes_estimates`, and is the sample mean otherwise.
+    """
+
+    title: str
+    rule: str
+    choose: Callable[..., None]
+    parameters: tuple[Parameter, ...] = ()
+    arms: str | None = None
+    """The only kind of environment that it can play."""
+    tunes_estimates: bool = False
+    cost: int = 1
+    """Time per arm and step relative to ε-greedy, roughly. It sizes the shards."""

@@ -1,0 +1,37 @@
+import numpy as np
+
+from mabreport.lockstep.block import Arms, Block
+from mabreport.lockstep.jit import helper
+from mabreport.lockstep.picking import pick_greedy
+from mabreport.lockstep.streams import uniform
+from mabreport.policies.base import Parameter, Policy
+
+
+@helper
+def choose(block: Block, arms: Arms, epsilon: float, initial: float, step_size: float, decay: float) -> None:
+    pick_greedy(block, arms)
+    if block.step > decay:
+        epsilon *= decay / block.step
+    if epsilon > 0.0:
+        # A draw below ε is uniform on [0, ε), so it also says which arm to explore.
+        stretch = len(arms) / max(epsilon, 1e-300)
+        for lane in range(block.lanes):
+            draw, greedy = uniform(block.chance, lane), block.arm[lane]
+            explored = np.int32(min(draw * stretch, len(arms) - 1.0))
+            block.bits[lane] = explored if draw < epsilon else greedy
+        for lane in range(block.lanes):  # in the loop above, this would be a slow masked store
+            block.arm[lane] = block.bits[lane]
+
+
+POLICY = Policy(
+    title="ε-greedy",
+    rule="With probability ε it pulls any arm at random, the best included; otherwise the arm with the best estimate.",
+    choose=choose,
+    parameters=(
+        Parameter("epsilon", "The probability of exploring.", low=0, high=1, symbol="ε"),
+        Parameter("initial", "Each arm's estimate before its first pull.", default=0.0),
+        Parameter("step_size", "Estimates move by this share of each error; none means sample means.", None, 1e-12, 1),
+        Parameter("decay", "After this step, ε falls as decay / step.", None, low=1e-12),
+    ),
+    tunes_estimates=True,
+)

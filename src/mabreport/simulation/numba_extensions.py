@@ -1,0 +1,90 @@
+"""What Numba lacks for compiling users' policies as they would write them, and safely."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core.errors import TypingError
+from numba.extending import intrinsic, overload, overload_method, register_model
+from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
+
+from mabreport.simulation.policy_tools import draw_index
+
+
+class PolicyGenerator(types.NumPyRandomGeneratorType):
+    """NumPy's Generator, with the forms of `integers`, `choice`, `beta` and `normal` that Numba's own lacks."""
+
+
+register_model(PolicyGenerator)(NumPyRandomGeneratorTypeModel)
+
+
+def _borrowing(new_type: Any) -> Any:
+    """A compiled function that returns its argument under the type `new_type(old type)`.
+
+    The result does not own its memory, which the caller keeps alive. That spares an atomic
+    reference count at each use, which would cost more than a simple policy does.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = context.make_helper(builder, signature.return_type, arguments[0])
+        value.meminfo = value.meminfo.type(None)
+        return value._getvalue()
+
+    def borrow(_: Any, value: Any) -> Any:
+        return new_type(value)(value), generate
+
+    return intrinsic(borrow)
+
+
+borrowed = _borrowing(lambda array: array)
+read_only = _borrowing(lambda array: array.copy(readonly=True))
+for_policy = _borrowing(lambda rng: PolicyGenerator("Generator"))
+_plain = _borrowing(lambda rng: types.npy_rng)
+
+
+def arm_number(value: Any) -> int:
+    """In compiled code, only an integer passes: a float is never cut short in silence."""
+    return int(value)
+
+
+@overload(arm_number, strict=False)
+def _arm_number(value: Any) -> Any:
+    if not isinstance(value, types.Integer):
+        raise TypingError(f"choose must return an arm's number, a whole number, on every path; it returns {value}")
+    return lambda value: value
+
+
+@overload_method(PolicyGenerator, "integers", strict=False)
+def _integers(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False) -> Any:
+    if high is None or isinstance(high, types.NoneType | types.Omitted):
+        return lambda rng, low, high=None, size=None, endpoint=False: _plain(rng).integers(0, low + endpoint, size)
+    return lambda rng, low, high=None, size=None, endpoint=False: _plain(rng).integers(low, high + endpoint, size)
+
+
+@overload_method(PolicyGenerator, "choice", strict=False)
+def _choice(rng: Any, a: Any, p: Any = None) -> Any:
+    if isinstance(a, types.Integer):
+        return lambda rng, a, p=None: draw_index(rng, a, p)
+    return lambda rng, a, p=None: a[draw_index(rng, len(a), p)]
+
+
+@overload_method(PolicyGenerator, "beta", strict=False)
+def _beta(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
+    def one_each(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
+        draws, seconds = a + 0.0 * b, b + 0.0 * a
+        for index in range(len(draws)):
+            draws[index] = _plain(rng).beta(draws[index], seconds[index])
+        return draws
+
+    return one_each if _any_array(a, b) else lambda rng, a, b, size=None: _plain(rng).beta(a, b, size)
+
+
+@overload_method(PolicyGenerator, "normal", strict=False)
+def _normal(rng: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    if _any_array(loc, scale):
+        return lambda rng, loc=0.0, scale=1.0, size=None: loc + scale * rng.standard_normal(np.shape(loc + scale))
+    return lambda rng, loc=0.0, scale=1.0, size=None: _plain(rng).normal(loc, scale, size)
+
+
+def _any_array(*values: Any) -> bool:
+    return any(isinstance(value, types.Array) for value in values)

@@ -1,0 +1,1 @@
+"""From a study file to a `model.Study`. `load.load_study` is the way in."""

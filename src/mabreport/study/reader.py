@@ -1,0 +1,155 @@
+"""Reads YAML into lists, mappings and strings, and remembers each value's line.
+
+Scalars stay text, because what `1e4`, `010` or `no` means depends on the key, and the schema knows that.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError, events
+
+from mabreport.errors import StudyError
+from mabreport.study import limits
+
+Location = tuple[str | int, ...]
+_NULLS = {"", "~", "null", "Null", "NULL"}
+
+
+@dataclass
+class Document:
+    name: str
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+    overridden: tuple[str, ...] = ()
+
+    def place(self, location: Location) -> str:
+        """The file, and the line of this value or of the nearest one that encloses it."""
+        if location and location[0] in self.overridden:
+            return "--config"
+        known = (self.lines[location[:end]] for end in range(len(location), 0, -1) if location[:end] in self.lines)
+        return f"{self.name}, line {line}" if (line := next(known, None)) else self.name
+
+    def error(self, location: Location, problem: str, mend: str) -> StudyError:
+        return StudyError(f"{self.place(location)}: {key_path(location)} {problem}.\n  {mend}")
+
+
+def key_path(location: Location) -> str:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in location)
+    return path.removeprefix(".") or "the study"
+
+
+def read_limited(path: Path, limit: int) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise StudyError(f"{path}: the file is past the limit of {limit:,} bytes.")
+    return content
+
+
+def read_document(path: Path) -> Document:
+    document = Document(str(path))
+    try:
+        stream = YAML(typ="base", pure=True).parse(read_limited(path, limits.FILE_BYTES))
+        _Builder(document, stream).build()
+    except OSError as error:
+        raise StudyError(f"{path}: cannot read the study: {error.strerror}.") from error
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        if mark is None:
+            raise StudyError(f"{path}: this is not plain Unicode text.\n  Save it as UTF-8.") from error
+        raise StudyError(
+            f"{path}, line {mark.line + 1}: this is not valid YAML: {getattr(error, 'problem', '')}.\n"
+            "  Indent with spaces, close each bracket, and put quotes around text that has a colon."
+        ) from error
+    return document
+
+
+class _Builder:
+    """Builds from the parser's events, so that it can stop at a limit before the harm is done."""
+
+    def __init__(self, document: Document, stream: Iterator[Any]) -> None:
+        self.document, self.stream = document, stream
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = 0
+
+    def build(self) -> None:
+        for event in self.stream:
+            if isinstance(event, events.NodeEvent) and (value := self._value(event, ())) is not None:
+                if self.document.data is not None:
+                    raise self.document.error((), "has a second YAML document", "Remove the line of dashes before it.")
+                self.document.data = value
+
+    def _value(self, event: Any, location: Location) -> Any:
+        self.document.lines.setdefault(location, event.start_mark.line + 1)
+        if len(location) > limits.NESTING:
+            raise self.document.error(location, f"is nested past the limit of {limits.NESTING} levels", "Flatten it.")
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.document.error(location, f"is *{event.anchor}, which names no anchor", "Put text in quotes.")
+            value, size = self.anchors[event.anchor]
+            self._count(size, location)
+            return value
+        before = self.values
+        self._count(1, location)
+        if isinstance(event, events.ScalarEvent):
+            value = None if not event.style and event.value in _NULLS else event.value
+        elif isinstance(event, events.SequenceStartEvent):
+            value = self._sequence(location)
+        else:
+            value = self._mapping(location)
+        if event.anchor:
+            self.anchors[event.anchor] = (value, self.values - before)
+        return value
+
+    def _count(self, size: int, location: Location) -> None:
+        self.values += size
+        if self.values > limits.VALUES:
+            problem = f"takes the study past the limit of {limits.VALUES:,} values, with its aliases expanded"
+            raise self.document.error(location, problem, "Make it smaller.")
+
+    def _members(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
+            yield event
+
+    def _sequence(self, location: Location) -> list[Any]:
+        members = [(event, self._value(event, (*location, index))) for index, event in enumerate(self._members())]
+        if pair := _decimal_comma([event for event, _ in members]):
+            raise self.document.error(
+                location,
+                f"has {pair}, which could be one number or two",
+                f"Write {pair.replace(',', '.')} for a decimal, {pair.replace(',', '')} for a whole number, "
+                f"or {pair.replace(',', ', ')} for two values.",
+            )
+        return [value for _, value in members]
+
+    def _mapping(self, location: Location) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for event in self._members():
+            if not isinstance(event, events.ScalarEvent):
+                raise self.document.error(location, "has a key that is not a plain word", "Put text in quotes.")
+            place = (*location, event.value)
+            first, self.document.lines[place] = self.document.lines.get(place), event.start_mark.line + 1
+            if event.value in mapping:
+                raise self.document.error(place, f"is given twice, first on line {first}", "Keep one of the two.")
+            mapping[event.value] = self._value(next(self.stream), place)
+        if isinstance(mapping.get("<<"), dict):
+            return {**mapping.pop("<<"), **mapping}
+        return mapping
+
+
+def _decimal_comma(members: list[Any]) -> str | None:
+    """Two whole numbers with a bare comma between them, unless the list can only be read as `[1,5,10]` is."""
+    if not all(isinstance(event, events.ScalarEvent) and not event.style for event in members):
+        return None
+    tight = [(a.value, b.value) for a, b in pairwise(members) if b.start_mark.index == a.end_mark.index + 1]
+    doubtful = [pair for a, b in tight if re.fullmatch(r"[-−+]?\d+,\d+([eE][-+]?\d+)?", pair := f"{a},{b}")]
+    if len(members) > 2 and len(tight) == len(members) - 1:
+        has_point = any("." in event.value for event in members)
+        rising = all(re.fullmatch(r"-?\d{1,18},[1-9]\d{0,17}", f"{a},{b}") and int(a) < int(b) for a, b in tight)
+        if has_point or rising:
+            return None
+    return doubtful[0] if doubtful else None
