@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 Json = dict[str, Any]
-Value = float | int | bool | None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Statistics and theory. `reduction.reduce` serves one agent, and `comparison.compare` all of them."""

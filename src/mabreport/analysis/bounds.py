@@ -1,0 +1,46 @@
+"""How far chance can move a statistic. Each bound is exceeded with probability `risk` at most."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from mabreport.simulation.recording import Floats
+
+
+def bernstein(variance: Any, jump: Any, count: Any, risk: float) -> Any:
+    """For the mean of `count` independent terms or martingale differences, on both sides.
+
+    Each has at most this variance, and is within `jump` of its mean but for any normal noise.
+    """
+    level = math.log(2 / risk)
+    skew = jump * level / (3 * count)
+    return skew + np.sqrt(skew**2 + 2 * variance * level / count)
+
+
+def bernstein_at_any_count(variance: Any, jump: float, count: Floats, most: int, risk: float) -> Any:
+    """For the sum of a number of terms that itself depends on the data, and is at most `most`.
+
+    The bound holds at once for every count up to each rung of a geometric ladder, and the rungs share the risk.
+    """
+    rungs = 2 + math.log(most, 1.5)
+    rung = 1.5 ** np.ceil(np.log(np.maximum(count, 1)) / math.log(1.5))
+    return rung * bernstein(variance, jump, rung, risk / rungs)
+
+
+def binomial_ceiling(trials: int, chance: Floats, risk: float) -> Floats:
+    """The least count that a binomial exceeds with probability `risk` at most, by bisecting its exact tail."""
+    low, high = np.full(len(chance), -1.0), np.full(len(chance), float(trials))
+    while (open_ := high - low > 1).any():
+        middle = np.maximum(np.floor((low + high) / 2), 0)
+        enough = special.betainc(middle + 1, np.maximum(trials - middle, 1), chance) <= risk
+        low, high = np.where(open_ & ~enough, middle, low), np.where(open_ & enough, middle, high)
+    return high
+
+
+def std_ratio(count: int, excess_kurtosis: float, risk: float) -> float:
+    """For |sample std / true std - 1|. It is χ², with degrees of freedom cut to match heavier tails."""
+    freedom = 2 / (2 / (count - 1) + excess_kurtosis / count)
+    low, high = np.sqrt(special.chdtri(freedom, [1 - risk / 2, risk / 2]) / freedom * (count - 1) / count)
+    return float(max(1 - low, high - 1))

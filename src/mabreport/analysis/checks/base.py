@@ -1,0 +1,67 @@
+"""What a check is given, and what it returns."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mabreport.analysis.reduced import Reduced
+from mabreport.experiment import Agent, Experiment
+
+
+@dataclass(frozen=True)
+class Case:
+    experiment: Experiment
+    agent: Agent
+    reduced: Reduced
+
+    def final(self, quantity: str, statistic: str = "mean") -> float:
+        return float(self.reduced.summary["final"][quantity][statistic])
+
+
+@dataclass(frozen=True)
+class Test:
+    """One value, or one for each of `parts`, held against theory."""
+
+    expected: Any
+    observed: Any
+    tolerance: Callable[[float], Any]
+    """From the risk of a false alarm that each value may take."""
+    parts: list[str] | None = None
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    """Of what can be observed. A test whose tolerance covers them could not fail, and is not applied."""
+    upper_bound: bool = False
+
+
+class DoesNotApply(Exception):
+    """Its message is the reason."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    title: str
+    meaning: str
+    concerns: Callable[[Agent], bool]
+    test: Callable[[Case], Test]
+
+
+CHECKS: list[Check] = []
+
+
+def check(title: str, meaning: str, concerns: Callable[[Agent], bool] = lambda agent: True) -> Callable[..., Any]:
+    """Make a function a check, under the function's name, of the agents that it `concerns`."""
+
+    def register(test: Callable[[Case], Test]) -> Callable[[Case], Test]:
+        CHECKS.append(Check(test.__name__, title, meaning, concerns, test))
+        return test
+
+    return register
+
+
+def reward_limits(experiment: Experiment) -> tuple[float, float]:
+    return (0.0, 1.0) if experiment.environment.bernoulli else (-math.inf, math.inf)
+
+
+def each_arm(arms: Any) -> list[str]:
+    return [f"arm {arm}" for arm in arms]

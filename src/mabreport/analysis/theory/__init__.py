@@ -1,0 +1,1 @@
+"""What theory expects of a study. Nothing here looks at simulated data."""
