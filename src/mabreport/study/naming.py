@@ -39,3 +39,8 @@ def slug(agent: Agent) -> str:
     text = "-".join([PurePosixPath(agent.policy).stem, *settings]).replace("−", "minus-").replace(",", "")
     safe = re.sub(r"[^a-z0-9.]+", "-", text.lower()).strip("-.") or "policy"
     return safe if len(safe) <= 80 else f"{safe[:70]}-{fingerprint(safe)[:8]}"
+
+
+def sweep_name(index: int) -> str:
+    """Of a sweep's figure and table."""
+    return f"sweep_{index + 1}" if index else "sweep"

@@ -1,0 +1,1 @@
+"""Figures are described as data in `agent`, `overview` and `sweeps`, and only `drawing` knows matplotlib."""
