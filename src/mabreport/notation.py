@@ -38,6 +38,11 @@ def significant(value: float | None, digits: int = 3) -> str:
     return fixed(value, max(digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}")))), 0))
 
 
+def trimmed(value: float, places: int) -> str:
+    """Rounded, without zeros at the end."""
+    return fixed(value, places).rstrip("0").rstrip(".") if places else fixed(value, 0)
+
+
 def percent(share: float | None, places: int = 1) -> str:
     return NONE if share is None else f"{fixed(100 * share, places)}%"
 
@@ -48,6 +53,13 @@ def interval(ci: Sequence[float | None] | None, places: int) -> str:
 
 def half_width(ci: Sequence[float | None] | None) -> float | None:
     return None if not ci or ci[0] is None or ci[1] is None else (ci[1] - ci[0]) / 2
+
+
+def plus_minus(mean: float, ci: Sequence[float | None] | None, places: int | None = None) -> str:
+    """A mean with the half-width of its interval, if it has one."""
+    margin = half_width(ci)
+    places = decimals(margin, mean) if places is None else places
+    return fixed(mean, places) + ("" if margin is None else f"\u00a0±\u00a0{fixed(margin, places)}")
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,6 +1,7 @@
 """The content of a results folder: the summary that is results.json, and each agent's tables."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,10 +13,12 @@ from mabreport.analysis.reduced import Reduced
 from mabreport.errors import ResultsError
 from mabreport.experiment import Experiment, Json
 from mabreport.simulation.recording import CURVES, PAIRED
+from mabreport.spreadsheet import to_csv
 from mabreport.study.model import Study
 from mabreport.versions import versions
 
 FORMAT = 1
+REPORT, SUMMARY = "report.html", "results.json"
 Columns = dict[str, NDArray[Any]]
 ARMS_AT_EVERY_STEP = 20
 """With more arms, tables by arm hold the horizons only."""
@@ -70,6 +73,14 @@ def failures(summary: Json) -> list[str]:
     return checks + [f"claim not supported: {claim['sentence']}" for claim in summary["claims"] if not claim["holds"]]
 
 
+def verdicts(summary: Json) -> str:
+    """The counts of checks and claims, in a line."""
+    checks = Counter(check["verdict"] for agent in summary["agents"] for check in agent["checks"])
+    line = f"Checks: {checks['pass']} pass, {checks['fail']} fail, {checks['not_applicable']} do not apply."
+    claims = [claim["holds"] for claim in summary["claims"]]
+    return line + (f" Claims: {sum(claims)} of {len(claims)} supported." if claims else "")
+
+
 def summarise(study: Study, reduced: Sequence[Reduced], comparison: Json) -> Json:
     """results.json, with the claims still to be filled in."""
     agents = [
@@ -103,3 +114,10 @@ def agent_tables(experiment: Experiment, reduced: Reduced) -> dict[str, Columns]
     finals = arrays["kept"][:, -1]
     episodes = {"episode": np.arange(1, len(finals) + 1)} | dict(zip(PAIRED, finals.T.copy(), strict=True))
     return {"curves": {"step": grid} | curves, "arms": by_arm, "episodes": episodes}
+
+
+def agent_files(experiment: Experiment, reduced: Reduced) -> dict[str, bytes]:
+    tables = agent_tables(experiment, reduced).items()
+    return {
+        f"{name}.csv": to_csv({key: column.tolist() for key, column in columns.items()}) for name, columns in tables
+    }

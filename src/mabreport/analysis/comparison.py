@@ -48,7 +48,9 @@ def compare(experiment: Experiment, agents: list[Agent], sweeps: list[list[int]]
         "ranking": ranked(range(len(agents)), -1),
         "sweeps": [{"agents": sweep, "best": [best(sweep, horizon) for horizon in horizons]} for sweep in sweeps],
         "theory": {
-            "line": {"intercept": max(means), "slope": -arms.gaps(means).mean(), "mean": np.mean(means)} if means else None,
+            "line": {"intercept": max(means), "slope": -arms.gaps(means).mean(), "mean": np.mean(means)}
+            if means
+            else None,
             "lai_robbins": arms.lai_robbins(experiment.environment),
             "float16_example": float16.worked_example() if experiment.float16_demo else None,
         },

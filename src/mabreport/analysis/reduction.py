@@ -81,7 +81,7 @@ def _beside_theory(experiment: Experiment, agent: Agent, final: Json, pulls: Flo
     figures = {
         "line": theory.line,
         "explores_enough": theory.explores_enough,
-        "falls_short": not theory.explores_enough and final["second_half_reward"]["ci"][1] < theory.line,
+        "falls_short": not theory.explores_enough and final["second_half_reward"]["ci"][1] < theory.line - theory.slack,
         "cost_of_learning": theory.line - final["mean_reward"]["mean"],
         "std": math.sqrt(theory.variance / steps),
         "greedy_arm_chance": 1 - theory.epsilon + chance,

@@ -28,7 +28,10 @@ class Subject:
 
     @property
     def which_arms(self) -> str:
-        total, whose = self.experiment.environment.arms, "" if self.experiment.environment.fixed_means else " of episode 1"
+        total, whose = (
+            self.experiment.environment.arms,
+            "" if self.experiment.environment.fixed_means else " of episode 1",
+        )
         return f" Of the {total:,} arms, the {len(self.arms)} best{whose} are drawn." if total > len(self.arms) else ""
 
     def by_arm(self, values: Any, spread: Any = None, style: Style = "line", name: str = "") -> list[Series]:

@@ -7,6 +7,8 @@ import numpy as np
 
 from mabreport.spreadsheet import to_csv
 
+INDEX = "index.json"
+"""Among the drawn files, the one that describes the others."""
 INK = "#222222"
 GREY = "#bbbbbb"
 # Okabe and Ito's palette without its yellow, and Paul Tol's muted one. Colour-blind readers can tell both apart.

@@ -17,10 +17,9 @@ from matplotlib.font_manager import fontManager
 from matplotlib.ticker import NullLocator
 
 from mabreport.figures.axes import Range, data_range, ticks
-from mabreport.figures.chart import INK, Figure, Panel, Series
+from mabreport.figures.chart import INDEX, INK, Figure, Panel, Series
 from mabreport.notation import listed
 
-INDEX = "index.json"
 STYLE: Any = {
     "font.size": 10,
     "font.family": ["sans-serif"],
@@ -76,7 +75,8 @@ def draw(figures: Iterable[Figure], pdf: bool) -> dict[str, bytes]:
                 files |= {f"{stem}.{kind}": canvas.draw(panel, limits, kind) for kind, canvas in canvases.items()}
                 files[f"{stem}.csv"] = panel.csv()
                 width, height = (round(72 * inches) for inches in canvases["svg"].figure.get_size_inches())
-                panels.append({"stem": stem, "alt": _alt(panel), "small": panel.small, "size": [width, height]})
+                sizes = {"size": [width, height], "bytes": {k: len(files[f"{stem}.{k}"]) for k in ("svg", "csv")}}
+                panels.append({"stem": stem, "alt": _alt(panel), "small": panel.small} | sizes)
             index.append({"name": figure.name, "title": figure.title, "reading": figure.reading, "panels": panels})
     return files | {INDEX: json.dumps(index).encode()}
 

@@ -49,7 +49,9 @@ class Field:
     def label(self, agent: int) -> str:
         return self.study.entrants[agent].label
 
-    def lines(self, values: Callable[[Arrays], Sequence[Any]], x: Callable[[Arrays], Any] | None = None) -> list[Series]:
+    def lines(
+        self, values: Callable[[Arrays], Sequence[Any]], x: Callable[[Arrays], Any] | None = None
+    ) -> list[Series]:
         """One for each agent. `values` gives its y, and perhaps the low and high of a band."""
         lines = []
         for agent in self.drawn:

@@ -34,7 +34,9 @@ def _bernoulli(means: Floats, pulls: int) -> Floats | None:
     at_most = np.where(wins < 0, 0.0, special.bdtr(wins.clip(0), pulls, means[:, None]))
     exactly = np.diff(at_most)
     points, weights = special.roots_sh_legendre(nodes)
-    return np.array(sum(w * _wins(exactly, at_most[:, :-1] + u * exactly) for u, w in zip(points, weights, strict=True)))
+    return np.array(
+        sum(w * _wins(exactly, at_most[:, :-1] + u * exactly) for u, w in zip(points, weights, strict=True))
+    )
 
 
 def _wins(at: Floats, below: Floats) -> Floats:

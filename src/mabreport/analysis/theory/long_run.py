@@ -71,5 +71,10 @@ class LongRun:
         return bound
 
     @property
+    def slack(self) -> float:
+        """How far below the line still counts as on it."""
+        return float(DOUBT * self.gaps.mean())
+
+    @property
     def explores_enough(self) -> bool:
-        return bool((1 - self.epsilon) * (self.misranking * self.gaps).sum() <= DOUBT * self.gaps.mean())
+        return bool((1 - self.epsilon) * (self.misranking * self.gaps).sum() <= self.slack)

@@ -1,0 +1,18 @@
+"""Fails if a check or a claim has. It is a rule of its own so that the report is kept."""
+
+from mabreport.errors import MabreportError
+from mabreport.workflow import products, store
+from mabreport.workflow.job import run
+from mabreport.workflow.plan import Job, Plan
+
+
+def main(plan: Plan, job: Job) -> None:
+    receipt = products.receipt(plan)
+    print(receipt["verdicts"])
+    if receipt["failures"]:
+        raise MabreportError("\n".join(receipt["failures"]))
+    store.save(job.output, {})
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,18 @@
+"""Merges one agent's shards, and computes its statistics."""
+
+from mabreport.analysis.reduction import reduce
+from mabreport.simulation.recording import Recording, merge
+from mabreport.workflow import products, store
+from mabreport.workflow.job import run
+from mabreport.workflow.plan import Job, Plan
+
+
+def main(plan: Plan, job: Job) -> None:
+    entrant = plan.study.entrants[job.agent]
+    print(entrant.label)
+    recording = merge(Recording(**store.Arrays(path)) for path in plan.inputs(job))
+    products.save_reduced(job.output, reduce(plan.study.experiment, entrant.agent, recording))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,29 @@
+"""Writes a study back as YAML that reads as the same study."""
+
+import io
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from mabreport.experiment import Json
+
+
+def to_yaml(data: Any, inline_lists: bool = True) -> str:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style, yaml.width = None if inline_lists else False, 100
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda data: True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(data, text := io.StringIO())
+    return text.getvalue()
+
+
+def study_yaml(settings: Json) -> str:
+    """With every default filled in, but without the keys that are empty or switched off."""
+    return to_yaml({key: _pruned(value) for key, value in settings.items() if value or key == "seed"})
+
+
+def _pruned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _pruned(item) for key, item in value.items() if item is not None}
+    return list(map(_pruned, value)) if isinstance(value, list) else value

@@ -1,0 +1,30 @@
+"""Which code and which packages each rule's output depends on, beyond what its inputs already do."""
+
+from mabreport import bundle
+from mabreport.fingerprint import ENGINE, code_fingerprint, fingerprint
+
+_SHARED = ("__init__.py", "disk.py", "errors.py", "fingerprint.py", "workflow")
+_ANALYSIS = ("analysis", "notation.py")
+_FIGURES = ("figures", "results.py", "spreadsheet.py", "study")
+
+MODULES = {
+    "simulate": (*_SHARED, *ENGINE),
+    "reduce": _ANALYSIS,
+    "compare": _ANALYSIS,
+    "plot": _FIGURES,
+    "overview": _FIGURES,
+    "render": ("bundle.py", "report", "versions.py"),
+    "check": (),
+}
+PACKAGES = {
+    "simulate": ("numpy", "numba"),
+    "reduce": ("scipy",),
+    "plot": ("matplotlib",),
+    "overview": ("matplotlib",),
+    "render": ("latex2mathml", "markdown-it-py", "mdit-py-plugins", "nh3", "pylatexenc", "ruamel.yaml"),
+}
+
+
+def rule_code(rule: str) -> str:
+    script = (bundle.SCRIPTS / f"{rule}.py").read_text("utf-8")
+    return fingerprint(script, code_fingerprint(*MODULES[rule]), bundle.templates() if rule == "render" else None)
