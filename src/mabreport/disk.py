@@ -1,6 +1,7 @@
-"""Writing files so that a crash leaves the old one or the new one, and never half of either."""
+"""Checksums, and writing files so that a crash leaves the old one or the new one."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,3 +34,15 @@ def sha256(path: Path) -> str | None:
         return None
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def checksum_list(digests: dict[str, str]) -> bytes:
+    """As `sha256sum` writes it."""
+    return "".join(f"{digest}  {name}\n" for name, digest in sorted(digests.items())).encode()
+
+
+def read_checksum_list(content: bytes) -> dict[str, str]:
+    return {
+        name: digest
+        for digest, name in re.findall(r"(?m)^([0-9a-f]{64}) +([^\r\n]+)", content.decode(errors="replace"))
+    }

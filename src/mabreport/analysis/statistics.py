@@ -12,6 +12,7 @@ from mabreport.simulation.recording import Floats, batch_sizes
 ALPHA = 0.05
 POWER = 0.8
 BINS = 60
+WIDEST_BAR = 0.1
 
 
 def describe(moments: Floats, episodes: int) -> tuple[Floats, Floats, Floats, Floats]:
@@ -57,8 +58,9 @@ def paired_difference(first: Floats, second: Floats, episodes: int, agents: int)
 def histogram(values: Floats, span: float, lattice: float) -> tuple[Floats, Floats]:
     """Edges and shares. Where values are multiples of `lattice`, each bin holds equally many of those."""
     width = span / BINS or lattice or 0.01
+    lattice = min(lattice, WIDEST_BAR)
     start = values.min() - (lattice or width) / 2
     if lattice:
-        width = lattice * math.ceil(width / lattice)
+        width = lattice * math.ceil(min(width, WIDEST_BAR) / lattice)
     counts = np.bincount(((values - start) / width).astype(int))
     return start + width * np.arange(len(counts) + 1), counts / len(values)

@@ -9,6 +9,7 @@ import numpy as np
 
 from mabreport.analysis.reduced import Arrays
 from mabreport.experiment import Experiment
+from mabreport.figures.axes import data_range
 from mabreport.figures.chart import ARM_COLOURS, INK, Figure, Panel, Series, Style
 from mabreport.notation import counted
 
@@ -94,12 +95,16 @@ def histograms(subject: Subject) -> Figure:
 
 
 def spread(subject: Subject) -> Figure:
-    mean, steps, panels = subject.arrays["mean_reward"], subject.experiment.grid, []
-    for name, (title, std) in subject.stds(0, "mean_reward_std").items():
+    """The early band is so wide that on its scale the late one would be a line."""
+    mean, steps = subject.arrays["mean_reward"], np.array(subject.experiment.grid)
+    stds, late = subject.stds(0, "mean_reward_std"), steps >= steps[-1] ** 0.5
+    edges = [(mean + sign * 3 * std)[late] for _, std in stds.values() for sign in (-1, 1)]
+    y_range, panels = data_range([mean, *edges], log=False, margin=0.05), []
+    for name, (title, std) in stds.items():
         band = Series("mean ± 3σ", steps, mean, INK, "line", mean - 3 * std, mean + 3 * std, legend=False)
-        panels.append(Panel(name, "step", "mean reward", [band], title, log_x=True))
+        panels.append(Panel(name, "step", "mean reward", [band], title, log_x=True, y_range=y_range))
     reading = "The line is the mean across episodes. The band, ± 3σ, is their spread, not the mean's uncertainty."
-    return Figure("spread", "Mean reward ± 3σ", reading, panels, share_y=True)
+    return Figure("spread", "Mean reward ± 3σ", f"{reading} Early on it may run off the scale.", panels)
 
 
 def estimates(subject: Subject) -> Figure:

@@ -15,7 +15,7 @@ GREY = "#bbbbbb"
 AGENT_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255")
 ARM_COLOURS = ("#cc6677", "#332288", "#44aa99", "#ddcc77", "#88ccee", "#882255", "#117733", "#aa4499", "#999933")
 
-Style = Literal["line", "thin", "dashed", "dots", "rings", "joined", "bars"]
+Style = Literal["line", "fine", "thin", "dashed", "dots", "rings", "joined", "bars"]
 
 
 @dataclass(frozen=True)

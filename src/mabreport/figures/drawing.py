@@ -47,6 +47,7 @@ STYLE: Any = {
 }
 MARKS: dict[str, dict[str, Any]] = {
     "line": {"linewidth": 1.5},
+    "fine": {"linewidth": 0.9},
     "thin": {"linewidth": 0.7, "zorder": 1.9},
     "dashed": {"linewidth": 1.0, "dashes": (4, 3)},
     "dots": {"linestyle": "", "marker": "o", "markersize": 4.5, "zorder": 3},
@@ -156,7 +157,7 @@ class _Canvas:
         """Margins are worked out from the labels' lengths: measuring them would take a second drawing."""
         width, height = (3.1, 1.55) if panel.small else (4.9, 2.45)
         labels = ["\n".join(textwrap.wrap(label, 56, max_lines=3, placeholder="…")) for label in handles]
-        longest = max((len(line) + sum(c > "\u2e7f" for c in line) for line in "\n".join(labels).split("\n")))
+        longest = max(len(line) + sum(c > "\u2e7f" for c in line) for line in "\n".join(labels).split("\n"))
         columns = max(min(int(width / (0.55 + 0.068 * longest)), len(labels)), 1)
         legend = 0.195 * (-(-len(labels) // columns) + sum(label.count("\n") for label in labels))
         bottom, top = 0.55 + legend, 0.32 if panel.title else 0.12

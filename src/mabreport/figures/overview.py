@@ -100,7 +100,10 @@ def best_share(field: Field) -> Figure:
 
 
 def per_step(field: Field) -> Figure:
-    reward, best = field.curves("step_reward", band=False), field.curves("step_best", band=False)
+    reward, best = (
+        [replace(line, style="fine") if line.style == "line" else line for line in field.curves(name, band=False)]
+        for name in ("step_reward", "step_best")
+    )
     return Figure(
         "per_step",
         "Each step by itself",

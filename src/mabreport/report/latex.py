@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pylatexenc.latexencode import UnicodeToLatexEncoder
+from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from mabreport.experiment import Json
 from mabreport.notation import decimals, fixed, half_width
@@ -10,7 +10,11 @@ from mabreport.report.quotes import Key, Quantity
 from mabreport.results import ARMS_AT_EVERY_STEP
 from mabreport.simulation.recording import PAIRED
 
-_ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces-all", unknown_char_warning=False)
+_BRACES = UnicodeToLatexConversionRule(RULE_DICT, {ord("{"): r"\textbraceleft", ord("}"): r"\textbraceright"})
+"""BibTeX counts braces even after a backslash."""
+_ENCODER = UnicodeToLatexEncoder(
+    conversion_rules=[_BRACES, "defaults"], replacement_latex_protection="braces-all", unknown_char_warning=False
+)
 
 MACROS = r"""% Made by mabreport. \input this file in the preamble.
 %   \mabvalue[STEP]{AGENT}{QUANTITY}  the mean, with half the width of its 95% interval; STEP defaults to the last

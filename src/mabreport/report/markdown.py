@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from html import unescape
 from typing import Any
+from xml.etree import ElementTree
 
-import latex2mathml.converter
-import nh3
+from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -18,10 +19,6 @@ Slots = Mapping[str, Callable[[], str]]
 """HTML of our own, by the marker that holds its place in the Markdown."""
 
 _MARKER = re.compile("\ue000\\w+\ue001")
-_MATH_TAGS = (
-    "math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub msubsup msup "
-    "mtable mtd mtext mtr munder munderover"
-)
 _MATH_ATTRIBUTES = (
     "accent columnalign display displaystyle fence form linethickness lspace mathvariant maxsize minsize "
     "movablelimits rspace scriptlevel stretchy width"
@@ -42,13 +39,20 @@ def escaped(text: str) -> str:
 
 
 def mathml(formula: str, block: bool = False) -> Markup:
+    """latex2mathml's own serialiser lets tags and links through, so its tree is cleaned and written here."""
+    spelt_out = re.sub(r"\\arg(?![a-zA-Z])|\\arg(?=max|min)(\w{3})", r"\\operatorname{arg\1}", formula)
     try:
-        converted = latex2mathml.converter.convert(formula, display="block" if block else "inline")
+        root = convert_to_element(spelt_out, display="block" if block else "inline")
     except Exception as error:  # its errors share no base
         raise FormulaError(formula) from error
-    if re.search(r"<mi>\\[a-zA-Z]", converted):  # a command that it does not know
-        raise FormulaError(formula)
-    return Markup(nh3.clean(converted, set(_MATH_TAGS.split()), attributes={"*": set(_MATH_ATTRIBUTES.split())}))
+    for element in root.iter():
+        element.text = unescape(element.text or "")
+        element.attrib = {key: value for key, value in element.items() if key in _MATH_ATTRIBUTES.split()}
+        if element.tag == "mi" and re.match(r"\\[a-zA-Z]", element.text):  # a command that it does not know
+            raise FormulaError(formula)
+        if element.tag in ("mi", "mo") and re.fullmatch("[a-z]{2,}", element.text):  # a function, such as ln
+            element.tag, element.attrib = "mo", element.attrib | {"lspace": "0.15em", "rspace": "0.15em"}
+    return Markup(ElementTree.tostring(root, "unicode", short_empty_elements=False))
 
 
 @cache

@@ -50,7 +50,7 @@ class Page:
             "results": found.summary,
             "study": found.summary["study"],
             "study_yaml": study_yaml(found.summary["study"]),
-            "policies": self._policies(),
+            "policies": _policies(self._study),
             "found": found,
             "text": text,
             "citation": citation,
@@ -62,14 +62,18 @@ class Page:
         with blaming({file for _, file in self._sources.values()}):
             return self._jinja.get_template("report.html.j2").render(context).encode() + b"\n"
 
-    def _policies(self) -> list[Json]:
-        """Each policy in use: its rule or its source, its agents, and the parameters that they set."""
-        policies: dict[str, Json] = {}
-        for entrant in self._study.entrants:
-            agent, built_in = entrant.agent, POLICIES.get(entrant.agent.policy)
-            about = {"title": naming.policy_title(agent), "rule": built_in and built_in.rule, "source": agent.source}
-            policy = policies.setdefault(agent.policy, about | {"file": agent.policy, "agents": [], "parameters": {}})
-            policy["agents"].append({"label": entrant.label})
-            for name, value in agent.params.items():
-                policy["parameters"].setdefault(naming.parameter_title(agent, name), {})[notation.exact(value)] = None
-        return list(policies.values())
+
+def _policies(study: Study) -> list[Json]:
+    """Each policy in use: its rule or its source, and the values that the study gives its parameters."""
+    policies = []
+    for name in dict.fromkeys(agent.policy for agent in study.agents):
+        agents, built_in = [agent for agent in study.agents if agent.policy == name], POLICIES.get(name)
+        meanings = {p.name: p.meaning for p in built_in.parameters} if built_in else dict.fromkeys(agents[0].params, "")
+        parameters = {
+            naming.parameter_title(agents[0], key): {"values": list(map(notation.exact, values)), "meaning": meaning}
+            for key, meaning in meanings.items()
+            if (values := list(dict.fromkeys(agent.params.get(key) for agent in agents))) != [None]
+        }
+        about = {"title": naming.policy_title(agents[0]), "rule": built_in and built_in.rule, "parameters": parameters}
+        policies.append(about | {"file": name, "source": agents[0].source})
+    return policies

@@ -137,7 +137,11 @@ def verdict_matrix(found: Findings) -> Table | None:
         verdicts(about["title"], ((check_of(agent, name) or {}).get("verdict") for agent in found.agents))
         for name, about in found.applied_checks.items()
     ]
-    note = "An empty cell is a check of another policy." if any("" in column.cells for column in columns) else ""
+    note = (
+        "A cell is empty where the check is about other agents."
+        if any("" in column.cells for column in columns)
+        else ""
+    )
     return Table("verdicts", "Verdicts", note, [labels(found.agents), *columns]) if columns else None
 
 

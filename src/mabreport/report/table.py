@@ -53,9 +53,9 @@ def numbers(heading: str, values: Iterable[Any], style: int | Callable[[Any], st
 
 
 def common_decimals(sizes: Iterable[float | None], default: int = 3) -> int:
-    """For a whole column: two digits of its typical size, and if that is not far off, one of its smallest."""
+    """For a whole column: two digits of its largest size and, unless that is an outlier, one of its smallest."""
     places = [decimals(abs(size)) for size in sizes if size and abs(size) > 1e-11]
-    return min(max(typical := statistics.median_high(places), max(places) - 1), typical + 2) if places else default
+    return min(max(min(places), max(places) - 1), statistics.median_high(places) + 2) if places else default
 
 
 def estimate_decimals(values: Iterable[Json]) -> int:

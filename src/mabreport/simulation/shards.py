@@ -17,10 +17,13 @@ def step_effort(experiment: Experiment, agent: Agent) -> int:
     return 5 + environment.arms * (policy_cost + (4 if environment.drift else 0))
 
 
+def effort(experiment: Experiment, agent: Agent) -> int:
+    return experiment.episodes * experiment.steps * step_effort(experiment, agent)
+
+
 def shards(experiment: Experiment, agent: Agent) -> list[range]:
     """Consecutive ranges of episodes, of whole blocks and about equal length."""
     blocks = -(-experiment.episodes // LANES)
-    effort = experiment.episodes * experiment.steps * step_effort(experiment, agent)
-    count = min(-(-effort // SHARD_EFFORT), blocks, MAX_SHARDS)
+    count = min(-(-effort(experiment, agent) // SHARD_EFFORT), blocks, MAX_SHARDS)
     starts = [blocks * shard // count * LANES for shard in range(count)]
     return [range(start, stop) for start, stop in zip(starts, [*starts[1:], experiment.episodes], strict=True)]

@@ -31,7 +31,7 @@ def _section(name: str, /, **fields: tuple[Any, Any, str]) -> type[Section]:
 
 
 _ARMS = (whole(1, limits.ARMS) | None, None, "The number of arms, whose means each episode draws anew.")
-_DOI = matching(r"10\.\d{4,9}(\.\d+)?/[A-Za-z0-9:/_;\-.()\[\]\\]+", r"https?://(dx\.)?doi\.org/|doi: ?", "Give a DOI.")
+_DOI = matching(r"10\.\d{4,9}(\.\d+)?/[A-Za-z0-9:/_;\-.()\[\]]+", r"https?://(dx\.)?doi\.org/|doi: ?", "Give a DOI.")
 _ORCID = matching(r"(\d{4}-){3}\d{3}[\dX]", r"https?://orcid\.org/", "Give an ORCID iD: four groups of four digits.")
 
 AUTHOR = _section(
@@ -148,7 +148,7 @@ def _explain(fault: Any, model: type[Section], data: Any, document: Document, ba
         return document.error(location, f"(set to {shown(fault['input'])}) is not a key here", mend)
     if fault["type"] == "missing":
         field = model.model_fields.get(inner[-1])
-        return document.error(location, "is missing", f"Add it. {field and field.description or ''}".strip())
+        return document.error(location, "is missing", f"Add it. {(field and field.description) or ''}".strip())
     mend = fault["ctx"]["error"] if fault["type"] == "value_error" else "Give `key: value` pairs, one to a line."
     return document.error(location, f"is {shown(fault['input'])}", str(mend))
 

@@ -8,19 +8,16 @@ from ruamel.yaml import YAML
 from mabreport.experiment import Json
 
 
-def to_yaml(data: Any, inline_lists: bool = True) -> str:
+def study_yaml(settings: Json) -> str:
+    """With every default filled in, but without the keys that are empty or switched off."""
     yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style, yaml.width = None if inline_lists else False, 100
+    yaml.default_flow_style, yaml.width = None, 100
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda data: True
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump(data, text := io.StringIO())
+    used = {key: _pruned(value) for key, value in settings.items() if value or key == "seed"}
+    yaml.dump(used, text := io.StringIO())
     return text.getvalue()
-
-
-def study_yaml(settings: Json) -> str:
-    """With every default filled in, but without the keys that are empty or switched off."""
-    return to_yaml({key: _pruned(value) for key, value in settings.items() if value or key == "seed"})
 
 
 def _pruned(value: Any) -> Any:

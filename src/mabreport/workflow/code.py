@@ -3,17 +3,16 @@
 from mabreport import bundle
 from mabreport.fingerprint import ENGINE, code_fingerprint, fingerprint
 
-_SHARED = ("__init__.py", "disk.py", "errors.py", "fingerprint.py", "workflow")
-_ANALYSIS = ("analysis", "notation.py")
+_ANALYSIS = ("analysis", "notation.py", "workflow/products.py")
 _FIGURES = ("figures", "results.py", "spreadsheet.py", "study")
 
 MODULES = {
-    "simulate": (*_SHARED, *ENGINE),
+    "simulate": (*ENGINE, "workflow/store.py"),
     "reduce": _ANALYSIS,
     "compare": _ANALYSIS,
     "plot": _FIGURES,
     "overview": _FIGURES,
-    "render": ("bundle.py", "report", "versions.py"),
+    "render": ("bundle.py", "report", "versions.py", "workflow"),
     "check": (),
 }
 PACKAGES = {
@@ -21,7 +20,7 @@ PACKAGES = {
     "reduce": ("scipy",),
     "plot": ("matplotlib",),
     "overview": ("matplotlib",),
-    "render": ("latex2mathml", "markdown-it-py", "mdit-py-plugins", "nh3", "pylatexenc", "ruamel.yaml"),
+    "render": ("latex2mathml", "markdown-it-py", "mdit-py-plugins", "pylatexenc", "ruamel.yaml"),
 }
 
 

@@ -12,11 +12,6 @@ from mabreport.workflow.store import STORE
 MANIFEST = "SHA256SUMS"
 
 
-def checksums(digests: dict[str, str]) -> bytes:
-    """As `sha256sum` writes them."""
-    return "".join(f"{digest}  {name}\n" for name, digest in sorted(digests.items())).encode()
-
-
 def holds(folder: Path, digests: dict[str, str]) -> bool:
     return all(disk.sha256(folder / name) == digest for name, digest in digests.items())
 
@@ -36,10 +31,10 @@ def publish(folder: Path, files: Iterable[tuple[str, bytes]]) -> dict[str, str]:
     try:
         for name, content in files:
             stage(name, content)
-        stage(MANIFEST, checksums(digests))
+        stage(MANIFEST, disk.checksum_list(digests))
         # The ledger is written first, so that after a crash it still names every file that may be ours.
         earlier = _listed(ledger) | _listed(folder / MANIFEST)
-        disk.write(ledger, checksums(earlier | digests))
+        disk.write(ledger, disk.checksum_list(earlier | digests))
         for number, name in enumerate(changed):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(staging / str(number), folder / name)
@@ -47,13 +42,13 @@ def publish(folder: Path, files: Iterable[tuple[str, bytes]]) -> dict[str, str]:
         shutil.rmtree(staging)
     for name in earlier.keys() - digests.keys():
         _remove(folder, PurePosixPath(name))
-    disk.write(ledger, checksums(digests))
+    disk.write(ledger, disk.checksum_list(digests))
     return digests
 
 
 def _listed(manifest: Path) -> dict[str, str]:
-    lines = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
-    return {line[66:]: line[:64] for line in lines if line[66:].startswith(("agents/", "figures/", "tables/"))}
+    listed = disk.read_checksum_list(manifest.read_bytes()) if manifest.is_file() else {}
+    return {name: digest for name, digest in listed.items() if name.startswith(("agents/", "figures/", "tables/"))}
 
 
 def _remove(folder: Path, name: PurePosixPath) -> None:

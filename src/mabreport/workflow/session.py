@@ -15,21 +15,10 @@ from mabreport.notation import counted, significant
 from mabreport.study.load import load_study
 from mabreport.workflow import products, publishing, store
 from mabreport.workflow.job import PLAN_VARIABLE, PROBLEMS
+from mabreport.workflow.launch import FLAGSHIP, LOCKED_VARIABLE, STUDY_VARIABLE, default_study
 from mabreport.workflow.locks import PUBLISHING, RUN, locked
 from mabreport.workflow.plan import Plan
 from mabreport.workflow.planning import make_plan, simulation_minutes
-
-STUDY_VARIABLE = "MABREPORT_STUDY"
-"""How `mabreport run` names the study, so that Snakemake never parses it."""
-LOCKED_VARIABLE = "MABREPORT_LOCKED"
-"""Set by a command that holds the folder's lock itself."""
-OWN_STUDY = Path("study.yaml")
-
-
-def default_study() -> Path:
-    """The current folder's own, unless it has only the checkout's."""
-    flagship = Path("config/egreedy.yaml")
-    return flagship if flagship.exists() and not OWN_STUDY.exists() else OWN_STUDY
 
 
 def begin(configfiles: Sequence[Path], overrides: Mapping[str, Any], main_process: bool) -> Plan:
@@ -57,13 +46,10 @@ def begin(configfiles: Sequence[Path], overrides: Mapping[str, Any], main_proces
 
 
 def _study_file(configfiles: Sequence[Path]) -> Path:
-    named = [Path(os.path.relpath(path)) for path in configfiles]
-    named += [Path(os.environ[STUDY_VARIABLE])] if STUDY_VARIABLE in os.environ else []
+    named = [Path(os.path.relpath(path)) for path in [*configfiles, os.environ.get(STUDY_VARIABLE)] if path]
     if len(named) > 1:
         raise StudyError(f"{' and '.join(map(str, named))} are both given as the study.\n  Build one at a time.")
-    if named or default_study().exists() or Path.cwd() == bundle.ROOT:
-        return named[0] if named else default_study()
-    return bundle.STUDIES / "egreedy.yaml"
+    return named[0] if named else default_study() or bundle.ROOT / FLAGSHIP
 
 
 def _discard_what_is_damaged(plan: Plan) -> None:

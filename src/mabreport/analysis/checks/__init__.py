@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mabreport.analysis.checks import epsilon_greedy, regret, any_policy  # noqa: F401, I001 (in the report's order)
+from mabreport.analysis.checks import any_policy, epsilon_greedy, regret  # noqa: F401 (in the report's order)
 from mabreport.analysis.checks.base import CHECKS, Case, Check, DoesNotApply, Test
 from mabreport.experiment import Json
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from mabreport.analysis.theory.arms import divergence, gaps, variances
 from mabreport.experiment import Agent, Experiment
 from mabreport.simulation.recording import Floats
-from mabreport.analysis.theory.arms import divergence, gaps, variances
 
 DOUBT = 0.1
 """The line applies if misranked arms can cost at most this share of its fall from ε = 0 to ε = 1."""

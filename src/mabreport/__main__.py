@@ -1,0 +1,3 @@
+from mabreport.cli import main
+
+main()

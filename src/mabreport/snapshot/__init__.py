@@ -1,0 +1,1 @@
+"""Frozen, citable copies of a study. docs/snapshots.md has the format."""

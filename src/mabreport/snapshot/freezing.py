@@ -1,0 +1,100 @@
+"""Brings a study up to date, and writes it as a snapshot: all of it, or nothing."""
+
+import datetime
+import json
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from mabreport.disk import PARTIAL
+from mabreport.errors import MabreportError, StudyError
+from mabreport.report.folder import results_folder
+from mabreport.snapshot import bag, origin
+from mabreport.snapshot.archive import open_archive
+from mabreport.snapshot.citation import citation
+from mabreport.snapshot.note import note
+from mabreport.study.load import load_study
+from mabreport.study.writer import study_yaml
+from mabreport.workflow import launch, products
+from mabreport.workflow.locks import RUN, locked
+from mabreport.workflow.plan import Plan
+from mabreport.workflow.planning import make_plan
+
+FROZEN = Path("frozen")
+STAGING = FROZEN / PARTIAL
+
+
+def freeze(name: str, study: Path, options: list[str]) -> tuple[Path, str]:
+    """Returns the snapshot's folder and id."""
+    if not re.fullmatch(r"\w([\w .+-]{0,60}\w)?", name) or name.lower().endswith(".zip"):
+        raise MabreportError(f"{name!r} cannot name a snapshot.\n  Give a plain name such as paper-v1, not a path.")
+    if not load_study(study).settings["authors"]:
+        raise StudyError(f"{study}: authors is missing, and a citation needs it.\n  Add `authors: [Your Name]`.")
+    with locked(RUN):
+        _finish_or_forget_a_killed_freeze()
+        if taken := [path for path in (FROZEN / name, FROZEN / f"{name}.zip") if os.path.lexists(path)]:
+            raise MabreportError(f"{taken[0]} exists, and a snapshot is never changed.\n  Give another name.")
+        plan, today = _built(study, options), datetime.date.today().isoformat()
+        stand_in = "".join(secrets.choice("0123456789") for _ in range(bag.ID_LENGTH))
+        try:
+            identifier = bag.write_bag(STAGING / name, _payload(plan, stand_in, today), today, stand_in)
+            _write_zip(STAGING / name, today)
+            bag.verify(open_archive(STAGING / f"{name}.zip"), identifier)
+            (STAGING / name).rename(FROZEN / name)
+        finally:
+            _finish_or_forget_a_killed_freeze()
+    return FROZEN / name, identifier
+
+
+def _finish_or_forget_a_killed_freeze() -> None:
+    """Moving the folder into place is the one step that commits. Its zip, complete by then, follows it."""
+    for zipped in STAGING.glob("*.zip"):
+        committed = (FROZEN / zipped.stem).is_dir() and not zipped.with_suffix("").exists()
+        if committed and not (FROZEN / zipped.name).exists():
+            zipped.rename(FROZEN / zipped.name)
+    shutil.rmtree(STAGING, ignore_errors=True)
+
+
+def _built(study: Path, options: list[str]) -> Plan:
+    plan = make_plan(load_study(study), str(study))
+    plan.render.output.unlink(missing_ok=True)  # so that each of its inputs is checked, and rebuilt if need be
+    done = subprocess.run(launch.command(options), env=launch.environment(study, locked=True), check=False)
+    if done.returncode:
+        raise MabreportError("Nothing was frozen: the study must build, and all its checks and claims must hold.")
+    if not plan.render.output.exists():
+        raise MabreportError("Nothing was frozen: the study or the code changed meanwhile. Run the command again.")
+    return plan
+
+
+def _payload(plan: Plan, stand_in: str, today: str) -> Iterator[tuple[str, bytes]]:
+    """The results are rendered anew from the sealed intermediates, so a hand edit in results/ cannot get in."""
+    study, cited = plan.study, citation(plan.study.settings, stand_in, today)
+    summary, files = results_folder(products.report_parts(plan), cited)
+    yield from ((bag.RESULTS + name, content) for name, content in files)
+    yield from ((f"data/code/{name}", content) for name, content in origin.code_files())
+
+    about = {"format": bag.FORMAT, "id": stand_in, "frozen": today}
+    about |= {key: summary[key] for key in ("digest", "versions")}
+    about |= {"git": origin.git_state(Path(plan.source).parent), "packages": (packages := origin.packages())}
+    texts = {
+        bag.STUDY + name: text for name, text in (study.files | {"study.yaml": study_yaml(study.settings)}).items()
+    }
+    texts |= {name: cited[form] for form, name in bag.CITATIONS.items()}
+    texts |= {bag.ABOUT: json.dumps(about, indent=1) + "\n", bag.NOTE: note(about, cited)}
+    texts["data/requirements.txt"] = "".join(f"{name}=={version}\n" for name, version in packages.items())
+    yield from ((name, text.encode()) for name, text in texts.items())
+
+
+def _write_zip(folder: Path, date: str) -> None:
+    """The same snapshot gives the same bytes: no time, owner or permission of this machine goes in."""
+    year, month, day = map(int, date.split("-"))
+    with zipfile.ZipFile(f"{folder}.zip", "w") as zipped:
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            entry = zipfile.ZipInfo(path.relative_to(folder.parent).as_posix(), (year, month, day, 0, 0, 0))
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16
+            zipped.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
