@@ -83,7 +83,7 @@ def verdicts(summary: Json) -> str:
 
 def summarise(study: Study, reduced: Sequence[Reduced], comparison: Json) -> Json:
     """results.json, with the claims still to be filled in."""
-    agents = [
+    agents: list[Json] = [
         {"policy": entrant.agent.policy, "params": entrant.agent.params, "label": entrant.label, "id": entrant.slug}
         | statistics.summary
         | {"checks": checks}

@@ -61,7 +61,7 @@ NO_METADATA = {"svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]), "pdf
 
 def draw(figures: Iterable[Figure], pdf: bool) -> dict[str, bytes]:
     """Each panel's SVG, CSV and perhaps PDF by file name, and an `INDEX` that describes them."""
-    files, index = {}, []
+    files, index = dict[str, bytes](), []
     installed = {font.name for font in fontManager.ttflist}
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     with mpl.style.context(["default", STYLE]), warnings.catch_warnings():
@@ -107,7 +107,7 @@ class _Canvas:
     """One set of axes for every panel: making axes and their ticks costs far more than drawing on them."""
 
     def __init__(self, fonts: list[str]) -> None:
-        self.fonts = {"font.family": fonts}
+        self.fonts: Any = {"font.family": fonts}
         with mpl.rc_context(self.fonts):
             self.figure = mpl.figure.Figure()
             self.axes = self.figure.add_axes((0, 0, 1, 1))
@@ -133,7 +133,7 @@ class _Canvas:
         y_ticks = ticks(y_range, panel.log_y, 4 if panel.small else 6)
         if panel.x_names:
             stride = -(-sum(len(name) + 2 for name in panel.x_names) // 45)
-            x_ticks = list(range(len(panel.x_names)))[::stride], panel.x_names[::stride]
+            x_ticks = list(map(float, range(0, len(panel.x_names), stride))), panel.x_names[::stride]
         for axis, (values, labels) in ((axes.xaxis, x_ticks), (axes.yaxis, y_ticks)):
             axis.set_minor_locator(NullLocator())
             axis.set_ticks(values, labels)
@@ -145,7 +145,7 @@ class _Canvas:
         y, low, high = (_drawable(values, log_y) for values in (series.y, series.low, series.high))
         if series.style == "bars":
             return self.axes.fill(x.repeat(2), [0, *y.repeat(2), 0], color=colour, linewidth=0.6)[0]
-        marks = MARKS[series.style] | ({"marker": "o", "markersize": 4} if len(x) == 1 else {})
+        marks: dict[str, Any] = MARKS[series.style] | ({"marker": "o", "markersize": 4} if len(x) == 1 else {})
         if series.low is not None and "marker" in marks:
             self.axes.vlines(x, low, high, colors=colour, linewidth=1.2)
         elif series.low is not None and (known := np.isfinite(low + high)).any():
@@ -167,7 +167,7 @@ class _Canvas:
         self.axes.xaxis.set_label_coords(0.5, -0.3 / height)
         self.axes.yaxis.set_label_coords(-(left - 0.2) / (width - left - 0.22), 0.5)
         if labels:
-            place = {"loc": "upper center", "bbox_to_anchor": (0.5, (legend + 0.1) / total)}
+            place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, (legend + 0.1) / total)}
             self.figure.legend(list(handles.values()), labels, ncols=columns, **place)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mabreport.experiment import Agent, Json
 from mabreport.figures.agent import NAIVE, REPAIRED
 from mabreport.figures.chart import AGENT_COLOURS, INK, Figure, Panel, Series
 from mabreport.figures.field import Field
@@ -43,23 +44,23 @@ def mean_reward_std(field: Field) -> Figure:
         "mean_reward_std",
         "Std of mean reward",
         "The spread across episodes, where it is above zero. "
-        f"A mean of independent steps falls tenfold for every hundredfold in steps.{field.which_agents}",
+        f"For independent steps it would fall tenfold for every hundredfold in steps.{field.which_agents}",
         [Panel(name, "step", "std of mean reward", lines, title, True, True) for name, (title, lines) in stds.items()],
         share_y=True,
     )
 
 
 def line(field: Field) -> Figure | None:
-    by_epsilon = {}  # other parameters may differ, so one ε can have several agents
+    by_initial: dict[float, list[tuple[Agent, Json]]] = {}
     for entrant, agent in zip(field.study.entrants, field.reduced, strict=True):
         if "theory" in agent.summary:
-            by_epsilon.setdefault(entrant.agent.params["initial"], []).append((entrant.agent, agent.summary["final"]))
-    if not by_epsilon:
+            by_initial.setdefault(entrant.agent.params["initial"], []).append((entrant.agent, agent.summary["final"]))
+    if not by_initial:
         return None
     theory = field.comparison["theory"]["line"]
     series = [Series("theory", [0.0, 1.0], [theory["intercept"], theory["mean"]], INK, "dashed")]
-    for (initial, members), colour in zip(by_epsilon.items(), AGENT_COLOURS, strict=False):
-        name = f", initial {significant(initial)}" if len(by_epsilon) > 1 else ""
+    for (initial, members), colour in zip(by_initial.items(), AGENT_COLOURS, strict=False):
+        name = f", initial {significant(initial)}" if len(by_initial) > 1 else ""
         epsilons = [agent.params["epsilon"] for agent, _ in members]
         whole, late = ([final[key] for _, final in members] for key in ("mean_reward", "second_half_reward"))
         low, high = np.array([estimate["ci"] for estimate in whole], float).T

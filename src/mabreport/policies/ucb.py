@@ -31,5 +31,5 @@ POLICY = Policy(
     rule="It pulls unplayed arms first, then the arm with the largest sample mean + c·√(ln t / n), "
     "where t is the step and n the arm's pulls.",
     choose=choose,
-    parameters=(Parameter("c", "The weight of the exploration bonus.", math.sqrt(2), low=0),),
+    parameters=(Parameter("c", "The weight of the exploration bonus. UCB1 has √2.", math.sqrt(2), low=0),),
 )

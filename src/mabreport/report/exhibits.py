@@ -17,6 +17,7 @@ from mabreport.report.findings import Findings
 from mabreport.report.float16_tables import float16_tables
 from mabreport.report.result_tables import arms, result_tables
 from mabreport.report.table import Table
+from mabreport.report.theory_tables import theory_tables
 
 Files = Mapping[str, bytes]
 BUDGET = 11_000_000
@@ -72,7 +73,9 @@ class Exhibits:
             return {table.name: table for table in tables}
 
         rows = max(ROWS // len(details), 10)
-        self.overview = Scope(None, overview, by_name([*result_tables(found), *float16_tables(found)]), ROWS)
+        self.overview = Scope(
+            None, overview, by_name([*result_tables(found), *theory_tables(found), *float16_tables(found)]), ROWS
+        )
         self.details = [
             Scope(a, f, by_name([arms(found, a)]), rows) for a, f in zip(found.agents, details, strict=True)
         ]

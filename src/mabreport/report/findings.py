@@ -13,6 +13,10 @@ def check_of(agent: Json, name: str) -> Json | None:
     return next((check for check in agent["checks"] if check["name"] == name), None)
 
 
+def finals(agents: list[Json], quantity: str) -> list[Json]:
+    return [agent["final"][quantity] for agent in agents]
+
+
 def names(agents: list[Json]) -> str:
     """'UCB, c = 1 and 2' where the labels differ in their last value alone."""
     labels = [agent["label"] for agent in agents]

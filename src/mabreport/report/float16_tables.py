@@ -35,8 +35,8 @@ def _before_and_after(rows: list[Json]) -> list[Column]:
 
 def _note(found: Findings) -> str:
     return (
-        f"At the last step, over {counted(found.agents[0]['precision']['episodes'], 'episode')}. Naive is np.std of the "
-        "float16 copy, fixed is the same with a float64 accumulator, and unrounded is the std of the float64 data. "
+        f"At the last step, over {counted(found.agents[0]['precision']['episodes'], 'episode')}. Naive is np.std of "
+        "the float16 copy, fixed is the same with a float64 accumulator, and unrounded is the std of the float64 data. "
         f"The fault shows where naive is off fixed by more than {found.summary['method']['float16_threshold']:.0%}."
     )
 

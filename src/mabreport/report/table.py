@@ -53,9 +53,12 @@ def numbers(heading: str, values: Iterable[Any], style: int | Callable[[Any], st
 
 
 def common_decimals(sizes: Iterable[float | None], default: int = 3) -> int:
-    """For a whole column: two digits of its largest size and, unless that is an outlier, one of its smallest."""
-    places = [decimals(abs(size)) for size in sizes if size and abs(size) > 1e-11]
-    return min(max(min(places), max(places) - 1), statistics.median_high(places) + 2) if places else default
+    """For a whole column: two digits of its largest size and, unless that is an outlier, about one of its smallest."""
+    known = [abs(size) for size in sizes if size and abs(size) > 1e-11]
+    if not known:
+        return default
+    wanted = max(decimals(max(known)), decimals(min(known) / 0.3))
+    return min(wanted, decimals(statistics.median_low(known)) + 2)
 
 
 def estimate_decimals(values: Iterable[Json]) -> int:

@@ -11,7 +11,7 @@ from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 from mabreport.simulation.policy_tools import draw_index
 
 
-class PolicyGenerator(types.NumPyRandomGeneratorType):
+class PolicyGenerator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
     """NumPy's Generator, with the forms of `integers`, `choice`, `beta` and `normal` that Numba's own lacks."""
 
 

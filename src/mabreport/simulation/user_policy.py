@@ -81,7 +81,7 @@ def _for_block(choose: Callable[..., int]) -> Callable[..., None]:
             memory[:] = 0.0
             # For policies that draw from the global generators, which would otherwise never repeat.
             np.random.seed(rng.integers(0, 2**32))
-            random.seed(rng.integers(0, 2**32))
+            random.seed(int(rng.integers(0, 2**32)))
         for lane in range(block.lanes):
             block.lane = lane
             pulls, estimates, own = _split(borrowed(memory), len(arms), lane)

@@ -79,7 +79,7 @@ def verify(archive: Archive, cited_id: str | None = None) -> Json:
     bearing = {name: archive.read(name) for name in BEARING_THE_ID & digests.keys()}
     if not re.fullmatch(r"[0-9a-f]+", stated) or _id(digests, bearing, stated) != stated:
         raise ResultsError(
-            f"{archive.path} is NOT as it was frozen: its checksums were rewritten, and it no longer has the id {stated}."
+            f"{archive.path} is NOT as it was frozen: its checksums were rewritten, and do not fit its id."
         )
     if cited_id is not None and cited_id.strip().lower() != stated:
         raise ResultsError(

@@ -6,7 +6,7 @@ from typing import Any
 
 from mabreport.analysis.movement import FINAL, Move, matched_agents, moves
 from mabreport.experiment import Json
-from mabreport.notation import counted, decimals, fixed
+from mabreport.notation import decimals, fixed
 
 MOST_LISTED = 40
 
@@ -48,7 +48,7 @@ def number_changes(first: Json, second: Json, everything: bool = False) -> list[
     if others := [move for move in moved if not everything and move.where != FINAL]:
         beyond = [move for move in others if move.beyond_error]
         lines.append(
-            f"At earlier steps and by arm, {counted(len(others), 'number')} moved, {len(beyond):,} by more than sampling error."
+            f"Of earlier steps and of arms, {len(others):,} moved, {len(beyond):,} by more than sampling error."
         )
         lines += map(describe, beyond[:MOST_LISTED])
         lines += ["`mabreport diff --all` lists the rest."] if beyond[MOST_LISTED:] else []

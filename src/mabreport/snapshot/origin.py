@@ -31,7 +31,7 @@ def code_files() -> Iterator[tuple[str, bytes]]:
 def packages() -> dict[str, str]:
     """The installed version of all that mabreport needs, directly or not."""
     project = tomllib.loads((bundle.ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    waiting, seen, versions = list(map(Requirement, project["dependencies"])), set(), {}
+    waiting, seen, versions = list(map(Requirement, project["dependencies"])), set[tuple[str, str]](), {}
     while waiting:
         requirement = waiting.pop()
         name = canonicalize_name(requirement.name)

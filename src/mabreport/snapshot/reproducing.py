@@ -115,5 +115,5 @@ def _cause(before: Json, after: Json) -> str:
     return (
         f"another {versions}"
         if moved
-        else "the versions are the same, so a policy's own arithmetic on this CPU, or results that this study did not make"
+        else "a policy that computes otherwise on this machine, or results that this study did not make"
     )

@@ -119,7 +119,7 @@ def json_schema() -> Json:
     entry: Any = Union[(*map(policy_section, POLICIES), UserPolicy)]
     environment: Any = Union[tuple(ENVIRONMENTS.values())]  # noqa: UP007
     precise = {"authors": one_or_more(str | AUTHOR), "environment": environment, "agents": one_or_more(entry)}
-    fields = {key: (precise.get(key, kind), *rest) for key, (kind, *rest) in _TOP_LEVEL.items()}
+    fields: dict[str, Any] = {key: (precise.get(key, kind), *rest) for key, (kind, *rest) in _TOP_LEVEL.items()}
     schema = _section("mabreport study", **fields).model_json_schema()
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 

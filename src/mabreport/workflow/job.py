@@ -49,7 +49,8 @@ def _message(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"A file could not be read or written: {error}"
-    return f"{type(error).__name__}: {error}\n  The traceback is in {STORE}/logs/{Path(sys.argv[0]).stem}/{sys.argv[1]}.log"
+    log = STORE / "logs" / Path(sys.argv[0]).stem / f"{sys.argv[1]}.log"
+    return f"{type(error).__name__}: {error}\n  The traceback is in {log}"
 
 
 def progress(what: str) -> Callable[[float], None]:

@@ -18,7 +18,7 @@ def variances(environment: Environment) -> Floats:
     if not environment.bernoulli:
         return np.full(environment.arms, environment.noise**2)
     means = np.array(environment.means or [0.5] * environment.arms)
-    return means * (1 - means)
+    return np.array(means * (1 - means))
 
 
 def divergence(environment: Environment, sample_mean: Floats, mean: Floats | float) -> Floats:
