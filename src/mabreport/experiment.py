@@ -66,7 +66,7 @@ class Experiment:
         """The recorded steps: a few hundred round numbers, even on a linear and on a log axis."""
         decades = [10**power for power in range(len(str(self.steps)))]
         strides = (digit * decade for decade in decades for digit in (1, 2, 5))
-        stride = 1 if self.steps <= 500 else next(s for s in strides if 250 * s >= self.steps)
+        stride = 1 if self.steps <= 500 else next(s for s in strides if 125 * s >= self.steps)
         tenths = (12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90)
         logarithmic = (decade * tenth for decade in decades for tenth in tenths)
         steps = {*range(1, 101), *range(stride, self.steps, stride), *logarithmic, *self.horizons}

@@ -7,7 +7,9 @@ from numba import types
 from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload, overload_method, register_model
 from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
+from numba.np.random.random_methods import buffered_bounded_lemire_uint32
 
+from mabreport.lockstep.jit import inlined
 from mabreport.simulation.policy_tools import draw_index
 
 
@@ -54,9 +56,25 @@ def _arm_number(value: Any) -> Any:
     return lambda value: value
 
 
-@overload_method(PolicyGenerator, "integers", strict=False)
+def _absent(argument: Any) -> bool:
+    return argument is None or isinstance(argument, types.NoneType | types.Omitted)
+
+
+@inlined
+def _integer(rng: Any, low: int, high: int) -> int:
+    """NumPy's own draw, without the array that Numba allocates for it."""
+    if not 0 < high - low < 2**32:
+        raise ValueError("rng.integers() needs low < high, and less than 2**32 between them")
+    return low + (np.int64(buffered_bounded_lemire_uint32(rng.bit_generator, high - low - 1)) if high - low > 1 else 0)
+
+
+@overload_method(PolicyGenerator, "integers", strict=False, jit_options={"forceinline": True})
 def _integers(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False) -> Any:
-    if high is None or isinstance(high, types.NoneType | types.Omitted):
+    if _absent(size) and _absent(high):
+        return lambda rng, low, high=None, size=None, endpoint=False: _integer(rng, 0, low + endpoint)
+    if _absent(size):
+        return lambda rng, low, high=None, size=None, endpoint=False: _integer(rng, low, high + endpoint)
+    if _absent(high):
         return lambda rng, low, high=None, size=None, endpoint=False: _plain(rng).integers(0, low + endpoint, size)
     return lambda rng, low, high=None, size=None, endpoint=False: _plain(rng).integers(low, high + endpoint, size)
 

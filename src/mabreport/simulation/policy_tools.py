@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mabreport.lockstep.jit import helper
+from mabreport.lockstep.jit import helper, inlined
 
 
 class Episode(NamedTuple):
@@ -50,5 +50,5 @@ def draw_index(rng: np.random.Generator, count: int, p: Any) -> int:
     return int(np.searchsorted(cumulative, rng.random() * cumulative[-1], side="right"))
 
 
-helper(best, boundscheck=True)
+inlined(best)  # it indexes only within its argument's length
 helper(draw_index, boundscheck=True)

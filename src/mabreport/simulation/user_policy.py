@@ -71,7 +71,7 @@ def _compile(source: str, types: tuple[tuple[str, str], ...], signature: Any) ->
     for name, value in list(vars(module).items()):
         function = value.py_func if is_jitted(value) else value  # its own decorator would not check bounds
         if isinstance(function, FunctionType) and function.__module__ == module.__name__:
-            setattr(module, name, helper(function, boundscheck=True, error_model="python"))
+            setattr(module, name, helper(function, boundscheck=True, error_model="python", forceinline=True))
     return module, compiled(_for_block(module._choose), signature, module.__name__)
 
 
