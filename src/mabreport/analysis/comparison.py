@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from mabreport.analysis import float16
-from mabreport.analysis.checks import STUDY_RISK, run_checks
-from mabreport.analysis.checks.base import CHECKS, Case
+from mabreport.analysis.checks import CHECKS, STUDY_RISK, run_checks
+from mabreport.analysis.checks.base import Case
 from mabreport.analysis.reduced import Reduced
 from mabreport.analysis.statistics import ALPHA, POWER, paired_difference, plain
 from mabreport.analysis.theory import arms

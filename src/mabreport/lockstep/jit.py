@@ -1,6 +1,8 @@
 """Compilation with Numba, deferred until it is needed and cached without going stale."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any, TypeVar
 
 from mabreport.fingerprint import ENGINE, code_fingerprint
@@ -32,4 +34,17 @@ def compiled(function: Callable[..., Any], signature: Any, variant: str = "") ->
         numba.extending.register_jitable(**options)(callee)
     # Numba's cache misses edits to callees, but it files each function under its qualified name.
     function.__qualname__ = f"{function.__name__}_{variant}_{code_fingerprint(*ENGINE)}"
-    return numba.njit(signature, cache=True, error_model="numpy")(function)
+    dispatcher = numba.njit(cache=True, error_model="numpy")(function)
+    with _first_come(Path(dispatcher.stats.cache_path), function.__qualname__):
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+def _first_come(cache: Path, name: str) -> AbstractContextManager[object]:
+    """Of jobs that start cold together, one compiles and the others then load its work."""
+    if any(cache.glob(f"*{name}*.nbc")):
+        return nullcontext()
+    from filelock import FileLock
+
+    return FileLock(cache / f"{name}.lock")

@@ -15,7 +15,7 @@ def study_yaml(settings: Json) -> str:
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda data: True
     yaml.indent(mapping=2, sequence=4, offset=2)
-    used = {key: _pruned(value) for key, value in settings.items() if value or key == "seed"}
+    used = {key: _pruned(value) for key, value in settings.items() if value not in (None, []) and value is not False}
     yaml.dump(used, text := io.StringIO())
     return text.getvalue()
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mabreport.analysis.checks import any_policy, epsilon_greedy, regret  # noqa: F401 (in the report's order)
-from mabreport.analysis.checks.base import CHECKS, Case, Check, DoesNotApply, Test
+from mabreport.analysis.checks import any_policy, epsilon_greedy, regret
+from mabreport.analysis.checks.base import Case, Check, DoesNotApply, Test
 from mabreport.experiment import Json
 
 STUDY_RISK = 1e-3
+CHECKS = [c for module in (epsilon_greedy, regret, any_policy) for c in vars(module).values() if isinstance(c, Check)]
 
 
 def run_checks(cases: Iterable[Case], study_risk: float = STUDY_RISK) -> list[list[Json]]:

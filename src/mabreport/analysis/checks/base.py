@@ -46,17 +46,9 @@ class Check:
     test: Callable[[Case], Test]
 
 
-CHECKS: list[Check] = []
-
-
-def check(title: str, meaning: str, concerns: Callable[[Agent], bool] = lambda agent: True) -> Callable[..., Any]:
+def check(title: str, meaning: str, concerns: Callable[[Agent], bool] = lambda agent: True) -> Callable[..., Check]:
     """Make a function a check, under the function's name, of the agents that it `concerns`."""
-
-    def register(test: Callable[[Case], Test]) -> Callable[[Case], Test]:
-        CHECKS.append(Check(test.__name__, title, meaning, concerns, test))
-        return test
-
-    return register
+    return lambda test: Check(test.__name__, title, meaning, concerns, test)
 
 
 def reward_limits(experiment: Experiment) -> tuple[float, float]:

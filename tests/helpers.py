@@ -1,0 +1,102 @@
+"""What the tests share: small studies, and the ways to build them."""
+
+import html
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from mabreport.analysis.comparison import compare
+from mabreport.analysis.reduction import reduce
+from mabreport.figures.agent import agent_figures
+from mabreport.figures.drawing import draw
+from mabreport.figures.field import Field
+from mabreport.figures.overview import overview_figures
+from mabreport.report.folder import Parts, results_folder
+from mabreport.simulation.runner import simulate
+from mabreport.study.load import load_study
+from mabreport.study.writer import study_yaml
+
+ROOT = Path(__file__).parent.parent
+THREE_ARMS = {"kind": "bernoulli", "means": [0.3, 0.5, 0.7]}
+TEN_DRAWN = {"kind": "gaussian", "arms": 10}
+
+
+def greedy(epsilon, **more):
+    return {"policy": "epsilon_greedy", "epsilon": epsilon, **more}
+
+
+def study(*agents, environment=THREE_ARMS, steps=100, episodes=100, **more):
+    agents = list(agents) or [greedy(0.3)]
+    return {"environment": environment, "agents": agents, "steps": steps, "episodes": episodes, **more}
+
+
+def save(folder, settings, name="study.yaml"):
+    (folder / name).write_text(study_yaml(settings), "utf-8")
+    return folder / name
+
+
+def parts_of(settings):
+    """The stages before render, in this process."""
+    loaded = load_study(settings)
+    experiment, pdf = loaded.experiment, loaded.settings["pdf"]
+    reduced = [reduce(experiment, a, simulate(experiment, a, range(experiment.episodes))) for a in loaded.agents]
+    comparison = compare(experiment, loaded.agents, loaded.sweeps, reduced)
+    overview = draw(overview_figures(Field(loaded, reduced, comparison)), pdf)
+    return Parts(
+        loaded, reduced, comparison, overview, [draw(agent_figures(experiment, r.arrays), pdf) for r in reduced]
+    )
+
+
+def rendered(parts):
+    return dict(results_folder(parts)[1])
+
+
+def words_of(page):
+    """A page's text, without its styles and embedded files."""
+    bare = re.sub(r"(?s)<style>.*?</style>|<[^>]+>", "", page.decode().replace("<td", " <td"))
+    return " ".join(html.unescape(bare).split())
+
+
+def command(*arguments):
+    return [sys.executable, "-m", *map(str, arguments)]
+
+
+def execute(folder, *arguments, status=0, **options):
+    """Runs a module, and returns all that it printed."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8", "timeout": 280}
+    done = subprocess.run(command(*arguments), cwd=folder, check=False, **pipes, **options)
+    assert done.returncode == status, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
+    return done.stdout
+
+
+def mabreport(folder, *arguments, **options):
+    return execute(folder, "mabreport", *arguments, **options)
+
+
+def jobs_in(output):
+    return Counter(rule for rule in re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output) if rule != "all")
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def replace_in(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+def program(*names):
+    """Another project's tool. A test is skipped without it, except in CI, which installs them all."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    return found
