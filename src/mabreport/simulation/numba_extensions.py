@@ -61,7 +61,7 @@ def _absent(argument: Any) -> bool:
 
 
 @inlined
-def _integer(rng: Any, low: int, high: int) -> int:
+def _integer(rng: Any, low: int, high: int) -> Any:
     """NumPy's own draw, without the array that Numba allocates for it."""
     if not 0 < high - low < 2**32:
         raise ValueError("rng.integers() needs low < high, and less than 2**32 between them")
