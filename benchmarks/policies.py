@@ -41,4 +41,7 @@ def nanoseconds(policy: str, environment: dict[str, object], steps: int, episode
 if __name__ == "__main__":
     print(f"| Policy | {' | '.join(SHAPES)} |\n|---|{'--:|' * len(SHAPES)}")
     for name in AGENTS:
-        print(f"| `{Path(name).name}` | {' | '.join(nanoseconds(name, *shape) for shape in SHAPES.values())} |", flush=True)
+        print(
+            f"| `{Path(name).name}` | {' | '.join(nanoseconds(name, *shape) for shape in SHAPES.values())} |",
+            flush=True,
+        )

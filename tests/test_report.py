@@ -95,7 +95,7 @@ def test_a_latex_document_shows_the_same_numbers(hostile, tmp_path):
         rf"$\mabmean{{{agent}}}{{estimate2}}$ \mabsteps\par\includegraphics{{regret}}"
     )
     printed = subprocess.check_output([program("pdftotext"), tmp_path / "paper.pdf", "-"], text=True)
-    quoted = re.search(r"\*b\*: ([\d.]+ ± [\d.]+)", words_of(hostile["report.html"]))[1]
+    quoted = re.search(r"Discussion Of .*?\*b\*: ([\d.]+ ± [\d.]+)", words_of(hostile["report.html"]))[1]
     assert quoted in printed
     assert r"& 100% \input{x}" in printed
 

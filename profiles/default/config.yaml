@@ -3,3 +3,4 @@ nolock: true
 rerun-incomplete: true
 # A file's name is a fingerprint of all that it depends on, so Snakemake's other triggers could only repeat work.
 rerun-triggers: [mtime]
+scheduler: greedy  # the default one starts a solver for every job

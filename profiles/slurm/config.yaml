@@ -8,3 +8,4 @@ latency-wait: 60
 nolock: true
 rerun-incomplete: true
 rerun-triggers: [mtime]
+scheduler: greedy  # the default one starts a solver for every job

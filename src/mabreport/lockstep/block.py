@@ -43,7 +43,7 @@ BLOCK = np.dtype(
         *_rows("i8", "arm"),  # the policy's answer; on entry its previous one, or -1
         *_rows("f8", "reward", "pulls", "pulled_mean", "best_mean"),  # of the latest step and its arm
         *_rows("f8", "total", "total_at_half", "total_of_means", "regret", "best_pulls"),
-        *_rows("f8", "draw", "spare", "variate", "top"),  # scratch
+        *_rows("f8", "draw", "spare", "variate", "top", "sums", "squares"),  # scratch
         *_rows("u8", "bits"),  # scratch
         *_rows("f8", "kept"),  # the policy's own, zero at first
         ("params", "f8", MAX_PARAMETERS),

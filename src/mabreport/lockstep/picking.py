@@ -11,17 +11,20 @@ _TIED = -1
 
 
 @helper
-def break_tie(block: Block, arms: Arms, lane: int, top: float) -> int:
-    """One of the arms whose score is `top`, each as likely as the others."""
-    ties = 0
+def _break_ties(block: Block, arms: Arms) -> None:
+    """In each tied lane, pick one of the arms whose score is the top one, each as likely as the others."""
+    for lane in range(block.lanes):
+        block.spare[lane] = 0.0
     for k in range(len(arms)):
-        ties += arms[k].score[lane] == top
-    skip = int(uniform(block.chance, lane) * ties)
-    for k in range(len(arms)):
-        skip -= arms[k].score[lane] == top
-        if skip < 0:
-            return k
-    raise FloatingPointError("a score is not a number")
+        for lane in range(block.lanes):
+            block.spare[lane] += arms[k].score[lane] == block.top[lane]
+    for lane in range(block.lanes):
+        block.spare[lane] *= uniform(block.chance, lane) if block.arm[lane] == _TIED else 0.0
+        block.arm[lane] = 0
+    for k in range(len(arms) - 1):
+        for lane in range(block.lanes):
+            block.spare[lane] -= arms[k].score[lane] == block.top[lane]
+            block.arm[lane] += block.spare[lane] >= 0.0
 
 
 @helper
@@ -38,9 +41,8 @@ def pick_best(block: Block, arms: Arms) -> None:
     tied = 0
     for lane in range(block.lanes):
         tied |= block.arm[lane]
-    for lane in range(block.lanes if tied == _TIED else 0):
-        if block.arm[lane] == _TIED:
-            block.arm[lane] = break_tie(block, arms, lane, block.top[lane])
+    if tied == _TIED:
+        _break_ties(block, arms)
 
 
 @helper

@@ -6,7 +6,7 @@ Each lane keeps the bar that last told its arms apart, and most of the time it s
 from mabreport.lockstep.block import Arms, Block, pulled
 from mabreport.lockstep.elementary import log
 from mabreport.lockstep.jit import helper, inlined
-from mabreport.lockstep.picking import break_tie, pick_least_pulled
+from mabreport.lockstep.picking import pick_best, pick_least_pulled
 from mabreport.policies.base import Policy
 
 PEAK = 0  # per arm: the log-likelihood of its sample mean
@@ -32,7 +32,7 @@ def _mark_arms_reaching(arms: Arms, lane: int, bar: float, level: float) -> int:
 
 
 @helper
-def _search(block: Block, arms: Arms, lane: int, level: float) -> int:
+def _search(block: Block, arms: Arms, lane: int, level: float) -> None:
     """Bisect, with strides that widen from the previous bar, until one arm is left or the rest are tied."""
     low, high, bar, stride = 0.0, 1.0, block.kept[lane], 1.0 / block.step
     while high - low > RESOLUTION:
@@ -46,7 +46,6 @@ def _search(block: Block, arms: Arms, lane: int, level: float) -> int:
     else:
         _mark_arms_reaching(arms, lane, low, level)
     block.kept[lane] = bar
-    return break_tie(block, arms, lane, 1.0)
 
 
 @helper
@@ -66,15 +65,16 @@ def choose(block: Block, arms: Arms) -> None:
     log_win, log_loss, count = block.draw, block.spare, block.top
     for lane in range(block.lanes):
         log_win[lane], log_loss[lane] = log(block.kept[lane]), log(1.0 - block.kept[lane])
-        count[lane], block.arm[lane] = 0.0, 0
+        count[lane] = 0.0
     for k in range(len(arms)):
         for lane in range(block.lanes):
             reaches = _reaches(arms, k, lane, block.kept[lane], log_win[lane], log_loss[lane], level)
             count[lane] += reaches
-            block.arm[lane] += k * reaches
+            arms[k].score[lane] = reaches
     for lane in range(block.lanes):
         if count[lane] != 1.0:
-            block.arm[lane] = _search(block, arms, lane, level)
+            _search(block, arms, lane, level)
+    pick_best(block, arms)
 
 
 POLICY = Policy(

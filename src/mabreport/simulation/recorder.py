@@ -1,27 +1,36 @@
 """The compiled code that writes a block's state into a `Recording`."""
 
-import numpy as np
 
-from mabreport.lockstep.block import Arms, Block, Row
-from mabreport.lockstep.jit import helper
+from mabreport.lockstep.block import LANES, Arms, Block, Row
+from mabreport.lockstep.jit import helper, inlined
 from mabreport.simulation import recording as r
 from mabreport.simulation.recording import Floats, Recording, pooled
 
+_PARTS = 8
 
-@helper
-def _add_moments(moments: Floats, count: int, values: Row, lanes: int) -> None:
+
+@inlined
+def _add_moments(moments: Floats, count: int, values: Row, block: Block) -> None:
     """Pool the lanes' values into the moments of `count` earlier episodes.
 
-    Sums are taken about the first value, so that nothing cancels, and in two halves that add side by side.
+    Sums are taken about the first value, so that nothing cancels, and in a fixed order that vectorises.
     """
-    origin, half = values[0], lanes // 2
-    low = high = low_squares = high_squares = 0.0
-    for lane in range(half):
-        a, b = values[np.uint64(lanes - 1 - half - lane)] - origin, values[np.uint64(lanes - 1 - lane)] - origin
-        low, high, low_squares, high_squares = low + a, high + b, low_squares + a * a, high_squares + b * b
-    shift = (low + high) / lanes
-    squares = max(low_squares + high_squares - shift * (low + high), 0.0)
-    moments[0], moments[1] = pooled(count, moments[0], moments[1], lanes, origin + shift, squares)
+    origin, lanes = values[0], block.lanes
+    parts = min(lanes, _PARTS + lanes // (LANES + 1))  # adds 0, but a loop of known length is not vectorised
+    for part in range(parts):
+        total = squares = 0.0
+        for row in range(LANES // _PARTS):
+            offset = values[row * _PARTS + part] - origin
+            offset = offset if row * _PARTS + part < lanes else 0.0
+            total, squares = total + offset, squares + offset * offset
+        block.sums[part], block.squares[part] = total, squares
+    total = squares = 0.0
+    for part in range(parts):
+        total, squares = total + block.sums[part], squares + block.squares[part]
+    shift = total / lanes
+    moments[0], moments[1] = pooled(
+        count, moments[0], moments[1], lanes, origin + shift, max(squares - shift * total, 0.0)
+    )
 
 
 @helper
@@ -35,10 +44,10 @@ def record(block: Block, arms: Arms, out: Recording, horizon: int, batch: int) -
         step_best[lane] = block.pulled_mean[lane] == block.best_mean[lane]
     curves = (mean_reward, block.regret, best_share, block.reward, step_best)
     for curve in range(len(curves)):
-        _add_moments(out.curves[mark, curve], done, curves[curve], lanes)
+        _add_moments(out.curves[mark, curve], done, curves[curve], block)
     for k in range(len(arms)):
-        _add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, lanes)
-        _add_moments(out.arms[mark, r.PULLS, k], done, arms[k].pulls, lanes)
+        _add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, block)
+        _add_moments(out.arms[mark, r.PULLS, k], done, arms[k].pulls, block)
 
     for lane in range(lanes if horizon >= 0 else 0):
         slot = (block.first + lane) // batch
@@ -67,9 +76,9 @@ def _record_finals(block: Block, arms: Arms, out: Recording, done: int) -> None:
     for lane in range(block.lanes):
         block.draw[lane] = (block.total[lane] - block.total_at_half[lane]) / (block.steps - block.steps // 2)
         block.spare[lane] = block.total_of_means[lane] / block.steps
-    _add_moments(out.finals[r.LATE_REWARD], done, block.draw, block.lanes)
-    _add_moments(out.finals[r.MEAN_PULLED], done, block.spare, block.lanes)
+    _add_moments(out.finals[r.LATE_REWARD], done, block.draw, block)
+    _add_moments(out.finals[r.MEAN_PULLED], done, block.spare, block)
     for k in range(len(arms)):
         for lane in range(block.lanes):
             block.draw[lane] = (arms[k].estimate[lane] - arms[k].mean[lane]) * arms[k].pulls[lane]
-        _add_moments(out.surplus[k], done, block.draw, block.lanes)
+        _add_moments(out.surplus[k], done, block.draw, block)
