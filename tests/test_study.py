@@ -41,6 +41,7 @@ def read(folder, text, encoding="utf-8"):
         ("10000", "'10000'"),
         ("[0.0001]", "0.0001"),
         ("[0.3, 0.5]", "[.3,.5]"),
+        ("bernoulli", "Bernoulli"),
         ("\n", "\r\n"),
         ("title", "\ufefftitle"),
         ("title", "---\n# a comment\ntitle"),

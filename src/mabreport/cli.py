@@ -1,5 +1,6 @@
 """The `mabreport` command. Each subcommand imports what it needs, so that all start quickly."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -156,6 +157,8 @@ def diff(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a citation is often sent to a file
     try:
         app(prog_name="mabreport")
     except (MabreportError, OSError) as error:

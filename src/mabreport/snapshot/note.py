@@ -1,12 +1,11 @@
 """The README inside a snapshot."""
 
 from mabreport.experiment import Json
-from mabreport.report.markdown import escaped
 
 _NOTE = """\
 # mabreport snapshot {id}
 
-{citation}
+    {citation}
 
 Open `results/report.html` in a browser. `results/` also has the numbers and figures, `study/` the study,
 `code/` the program that ran it, and `requirements.txt` the version of each package.
@@ -27,8 +26,7 @@ from the citation that led you here, and run `mabreport verify . --id ID`.
 The commands below use the snapshot's own code and versions instead, in a copy. They run that code, so use them
 only on a snapshot that you trust. They need Python {python}, and pip must be able to fetch the packages.
 
-    cp -R data ../rebuilt-{id}
-    cd ../rebuilt-{id}
+    copy=$(mktemp -d) && cp -R data/. "$copy" && cd "$copy"
     python{python} -m venv venv
     venv/bin/python -m pip install --no-deps --requirement requirements.txt
     venv/bin/python -m snakemake --cores 4 --snakefile code/Snakefile --directory study
@@ -44,5 +42,5 @@ The last command prints nothing if all is the same. Another release of Python ch
 def note(about: Json, citation: Json) -> str:
     python = ".".join(about["versions"]["python"].split(".")[:2])
     return _NOTE.format(
-        id=about["id"], digest=about["digest"], python=python, citation=escaped(citation["text"].strip())
+        id=about["id"], digest=about["digest"], python=python, citation=citation["text"].strip()
     )

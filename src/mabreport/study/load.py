@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import count, product
 from pathlib import Path
 from typing import Any
@@ -55,11 +55,15 @@ def _author(author: Any, document: Document, location: Location) -> str | Json:
     return fields if isinstance(author, dict) else str(fields["name"])
 
 
+def _in_any_case(word: Any, known: Container[str]) -> Any:
+    return word.lower() if isinstance(word, str) and word.lower() in known else word
+
+
 def _environment(given: Json, document: Document) -> Json:
-    kind = given.get("kind")
+    kind = _in_any_case(given.get("kind"), schema.ENVIRONMENTS)
     if not isinstance(kind, str) or kind not in schema.ENVIRONMENTS:
         raise document.error(("environment", "kind"), f"is {shown(kind)}", suggest(kind, schema.ENVIRONMENTS))
-    environment = validated(schema.ENVIRONMENTS[kind], given, document, ("environment",))
+    environment = validated(schema.ENVIRONMENTS[kind], given | {"kind": kind}, document, ("environment",))
     means, arms = environment["means"], environment["arms"]
     if means is None and arms is None:
         raise document.error(("environment",), "has no arms", "Give `means:`, or `arms:` to draw them at random.")
@@ -75,7 +79,7 @@ def _environment(given: Json, document: Document) -> Json:
 def _entry(given: Json, environment: Environment, files: NamedFiles, location: Location) -> Json:
     """The entry with every default filled in, and a list only where it sweeps."""
     document, name, place = files.document, given.get("policy"), (*location, "policy")
-    name = os.fspath(name) if isinstance(name, os.PathLike) else name
+    name = os.fspath(name) if isinstance(name, os.PathLike) else _in_any_case(name, POLICIES)
     if isinstance(name, str) and name.endswith(".py"):
         name, source = files.read(name, place)
         section = schema.user_section(policy_parameters(name, source))

@@ -64,7 +64,7 @@ def read_document(path: Path) -> Document:
             raise StudyError(f"{path}: this is not plain Unicode text.\n  Save it as UTF-8.") from error
         raise StudyError(
             f"{path}, line {mark.line + 1}: this is not valid YAML: {getattr(error, 'problem', '')}.\n"
-            "  Indent with spaces, close each bracket, and put quotes around text that has a colon."
+            "  Use plain spaces (no tabs or no-break spaces), close each bracket, and quote text that has a colon."
         ) from error
     return document
 
