@@ -143,7 +143,8 @@ def test_a_false_claim_fails_every_run_and_is_never_frozen(built):
 
 def test_a_configfile_stands_alone_and_config_overrides_it(built):
     snakemake = ("snakemake", "--snakefile", ROOT / "Snakefile", "--cores", 2)
-    execute(built, *snakemake, "--configfile", save(built, SMALL, "other.yaml"), "--config", "title=Given")
+    options = ("--directory", "built", "--configfile", save(built, SMALL, "other.yaml"), "--config", "title=Given")
+    assert execute(built.parent, *snakemake, *options).endswith("Report: built/results/other/report.html\n")
     summary = json.loads((built / "results/other/results.json").read_bytes())
     assert summary["study"] == load_study(SMALL | {"title": "Given"}).settings
 

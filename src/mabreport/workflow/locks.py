@@ -15,7 +15,7 @@ RUN, PUBLISHING = "run", "publishing"
 def locked(name: str) -> Iterator[None]:
     """`RUN` is held for a whole command. `PUBLISHING` also keeps out the jobs that a killed run has left behind."""
     STORE.mkdir(exist_ok=True)
-    lock = FileLock(STORE / f"{name}.lock", thread_local=False)
+    lock = FileLock(STORE.absolute() / f"{name}.lock", thread_local=False)
     try:
         lock.acquire(timeout=0.2)
     except Timeout:

@@ -4,7 +4,7 @@ import atexit
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ def begin(configfiles: Sequence[Path], overrides: Mapping[str, Any], main_proces
     except (MabreportError, OSError) as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)  # Snakemake would add a traceback to any exception
-    held.callback(_conclude, plan)
+    held.callback(_conclude, plan, Path.cwd())
     _prepare_environment(plan)
     return plan
 
@@ -86,13 +86,15 @@ def announce(plan: Plan) -> None:
         print(f"To simulate: {steps:,} agent-steps in {counted(len(jobs), 'job')}{note}.", file=sys.stderr, flush=True)
 
 
-def _conclude(plan: Plan) -> None:
+def _conclude(plan: Plan, workdir: Path) -> None:
     """The last lines on the terminal: the verdicts and the report's path, or what went wrong."""
-    if plan.render.output.exists():
-        receipt = products.receipt(plan)
-        lines = [*(f"FAILED {failure}" for failure in receipt["failures"]), receipt["verdicts"]]
-        lines.append(f"Report: {plan.folder / 'report.html'}")
-    else:
-        problems = PROBLEMS.read_text("utf-8").split("\0")[:-1] if PROBLEMS.exists() else []
-        lines = [*list(dict.fromkeys(problems))[:5], f"{plan.folder} is not up to date."]
+    folder = os.path.relpath(workdir / plan.folder)  # with --directory, Snakemake has gone back by now
+    with chdir(workdir):
+        if plan.render.output.exists():
+            receipt = products.receipt(plan)
+            failures = (f"FAILED {failure}" for failure in receipt["failures"])
+            lines = [*failures, receipt["verdicts"], f"Report: {folder}/report.html"]
+        else:
+            problems = PROBLEMS.read_text("utf-8").split("\0")[:-1] if PROBLEMS.exists() else []
+            lines = [*list(dict.fromkeys(problems))[:5], f"{folder} is not up to date."]
     print("", *lines, sep="\n", file=sys.stderr, flush=True)
