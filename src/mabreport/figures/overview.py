@@ -10,7 +10,7 @@ from mabreport.figures.agent import NAIVE, REPAIRED
 from mabreport.figures.chart import AGENT_COLOURS, INK, Figure, Panel, Series
 from mabreport.figures.field import Field
 from mabreport.figures.sweeps import sweep_figures
-from mabreport.notation import significant
+from mabreport.notation import exact, significant
 
 
 def _bands(field: Field) -> str:
@@ -60,7 +60,7 @@ def line(field: Field) -> Figure | None:
     theory = field.comparison["theory"]["line"]
     series = [Series("theory", [0.0, 1.0], [theory["intercept"], theory["mean"]], INK, "dashed")]
     for (initial, members), colour in zip(by_initial.items(), AGENT_COLOURS, strict=False):
-        name = f", initial {significant(initial)}" if len(by_initial) > 1 else ""
+        name = f", initial = {exact(initial)}" if len(by_initial) > 1 else ""
         epsilons = [agent.params["epsilon"] for agent, _ in members]
         whole, late = ([final[key] for _, final in members] for key in ("mean_reward", "second_half_reward"))
         low, high = np.array([estimate["ci"] for estimate in whole], float).T
