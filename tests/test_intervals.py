@@ -63,3 +63,9 @@ def test_another_seed_moves_nothing_beyond_sampling_error_and_other_arms_do():
         study(greedy([0, 0.3]), episodes=300, environment={"kind": "bernoulli", "means": [0.3, 0.5, 0.8]})
     )
     assert any(move.beyond_error for move in moves(first, changed.summary))
+
+
+def test_an_agent_whose_parameter_was_edited_is_compared_with_its_former_self():
+    before, after = (evaluate(study(greedy([epsilon, 0.5]))).summary for epsilon in (0.1, 1))
+    moved = {move.agent for move in moves(before, after) if move.beyond_error}
+    assert moved == {"ε-greedy, ε = 0.1 → ε-greedy, ε = 1"}

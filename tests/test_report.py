@@ -30,10 +30,24 @@ def demo(*agents, **settings):
             ["agrees with the line 0.9 − 0.4ε for ε-greedy, ε = 0.5", "lowest regret is that of ε-greedy, ε = 0:"],
             ["0.7 − 0.2"],
         ),
+        (
+            study(greedy([0.1, 0.5, 0.9]), environment=bernoulli(0.45, 0.5, 0.55), episodes=1000),
+            [],
+            ["little exploration"],
+        ),
+        (
+            demo({"policy": "ucb"}, environment={"kind": "gaussian", "means": [-1.3, 0.7], "noise": 0}, episodes=1000),
+            ["in place of 0. A float64 accumulator repairs it."],
+            [],
+        ),
         (demo(environment=bernoulli(0.4)), ["on 1 Bernoulli arm.", "with a regret of 0"], ["falls short", "Lai"]),
         (demo(steps=1, episodes=1), ["1 episode of 1 step", "does not show the float16 fault"], ["95% interval."]),
         (demo(greedy([0, 1]), environment=bernoulli(0.5, 0.5)), ["Every agent has the same regret"], ["is behind"]),
-        (demo(greedy([0, 1]), environment=bernoulli(0, 1), episodes=2), ["do not separate"], ["is behind"]),
+        (
+            demo(greedy([0, 1]), environment=bernoulli(0, 1), episodes=2),
+            ["takes at least 6 to separate"],
+            ["is behind"],
+        ),
         (demo(environment=bernoulli(0, 0)), ["all have the mean 0", "does not show the float16"], ["spoils"]),
         (demo(environment={"kind": "gaussian", "means": [1e6, -1e6]}), ["gives no finite number"], ["repairs it."]),
         (

@@ -76,6 +76,7 @@ def test_utf16_reads_as_the_clean_study(tmp_path):
         ("[0.3, 0.5]", "[0.3, 0.5", "not valid YAML"),
         ("epsilon_greedy", "egreedy", "Did you mean epsilon_greedy"),
         ("    epsilon: [0.0001]\n", "", "epsilon is missing"),
+        ("steps: 10000", "authors: One Name, Other Name", "one author or several"),
         ("steps: 10000", "text: absent.md", "absent.md, which cannot be read"),
         ("10000", "1e10", "limit of 1,000,000,000"),
         ("steps: 10000", "steps: 1e9\nepisodes: 1e9", "past the limit of 10,000,000,000,000"),

@@ -59,6 +59,21 @@ def test_figures_tables_and_formulas_are_placed(render):
     assert files["report.html"].count(b'id="figure-regret"') == 1
 
 
+def test_a_claim_may_have_formulas_and_numbers(render):
+    files = render(r"""{{ claim("$\beta \underline{\varepsilon} \\alpha$ \"is\" " ~ a.regret().mean, true) }}""")
+    sentence = json.loads(files["results.json"])["claims"][0]["sentence"]
+    assert re.fullmatch(r'\\beta \\underline\{\\varepsilon\} \\alpha "is" \d+\.\d', sentence)
+    assert "<mi>β</mi>" in discussion(files).decode()
+
+
+def test_a_loop_can_build_a_table(render):
+    text = "| A | B |\n|---|---|\n{% for x in agents() %}\n| `{{ x }}` | 1 |\n{% endfor %}\n\nEnd[^1]\n\n[^1]: Foot."
+    own = discussion(render(text)).decode()
+    assert own.count("<tr>") == 3
+    assert "<code>ε-greedy, ε = 0.1</code>" in own
+    assert "Foot." in own
+
+
 def test_the_example_in_the_docs_runs(render):
     example = re.search(r"(?s)```markdown\n(.*?)```", (ROOT / "docs/text.md").read_text("utf-8"))[1]
     assert "✓ supported" in words_of(discussion(render(example)))
@@ -78,6 +93,9 @@ def test_the_example_in_the_docs_runs(render):
         ("{{ figure('regrets') }}", "there is no figure 'regrets'"),
         ("{{ claim('Yes.', 'false') }}", "true or false"),
         ("{{ claim('Yes.', a.beats) }}", "true or false"),
+        ("{{ claim('It is {{ a }}.', true) }}", "Join with ~"),
+        ("# Results {#results}\n{{ claim('No.', false) }} {# a note #}", "starts a comment"),
+        ("$n_{#i}$", "comment"),
         ("{% if %}", "Expected an expression"),
         ("$\\nonsense{x}$", "formula"),
         ("{{ a._source }}", "unsafe"),

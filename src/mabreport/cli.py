@@ -2,9 +2,11 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -81,6 +83,10 @@ def run(
     The study defaults to study.yaml. Other options go to Snakemake, such as --cores 2, --dry-run or
     --config episodes=200. The exit status is 0 only if every check and claim holds.
     """
+    if slurm and not find_spec("snakemake_executor_plugin_slurm"):
+        raise MabreportError("Slurm needs Snakemake's plugin.\n  Run `pip install snakemake-executor-plugin-slurm`.")
+    if key := next((word[2:] for word in arguments or [] if re.fullmatch("--(episodes|steps|seed)(=.*)?", word)), None):
+        raise MabreportError(f"--{key} is no option.\n  Override a key of the study as in `--config episodes=200`.")
     study, rest = launch.split_arguments(arguments or [])
     study, rest = _study(study), ["--profile", str(bundle.PROFILES / "slurm"), *rest] if slurm else rest
     if watch:

@@ -25,7 +25,8 @@ def compare(experiment: Experiment, agents: list[Agent], sweeps: list[list[int]]
 
     def ranked(members: Sequence[int], horizon: int) -> list[Json]:
         """By regret, each with its paired difference from the leader."""
-        regrets = {agent: reduced[agent].summary["horizons"][horizon]["regret"]["mean"] for agent in members}
+        means = {agent: reduced[agent].summary["horizons"][horizon]["regret"]["mean"] for agent in members}
+        regrets = {agent: float(f"{mean:.12g}") for agent, mean in means.items()}  # so that rounding splits no tie
         order, ordered = sorted(members, key=regrets.__getitem__), sorted(regrets.values())
         leader, episodes = regret_sums(order[0])[horizon], experiment.episodes
         return [

@@ -16,7 +16,9 @@ EXAMPLE = (1.001, 1.002, 1.004)
 def three_stds(matrix: Floats) -> Floats:
     """Down each column of an episodes × steps matrix: the naive std, the repaired one, and that of the true data."""
     stored = np.ascontiguousarray(matrix, np.float16)
-    return np.stack([np.std(stored, axis=0), np.std(stored, axis=0, dtype=np.float64), np.std(matrix, axis=0)])
+    true = np.std(matrix, axis=0)
+    true[true < 1e-12 * np.abs(matrix[0])] = 0.0  # float64's own rounding is no spread
+    return np.stack([np.std(stored, axis=0), np.std(stored, axis=0, dtype=np.float64), true])
 
 
 @np.errstate(all="ignore")  # overflow is one of the things shown

@@ -31,9 +31,9 @@ class Move:
 
 
 def matched_agents(first: Json, second: Json) -> list[tuple[Json, Json]]:
-    """By label and id together, and of the rest by either."""
+    """By label and id together, of the rest by either, and at last by policy, as after an edit to a parameter."""
     pairs, left, right = [], list(first["agents"]), list(second["agents"])
-    for keys in (("id", "label"), ("id",), ("label",)):
+    for keys in (("id", "label"), ("id",), ("label",), ("policy",)):
         for agent in list(left):
             if other := next((other for other in right if all(agent[k] == other[k] for k in keys)), None):
                 pairs.append((agent, other))
@@ -60,9 +60,8 @@ def moves(first: Json, second: Json) -> list[Move]:
     repeated = {f"at step {first['study']['steps']:,}"} & {f"at step {second['study']['steps']:,}"}
     for agent, other in matched_agents(first, second):
         ours, theirs = _numbers(agent), _numbers(other)
-        found += [
-            (other["label"], key, ours[key], theirs[key]) for key in ours if key in theirs and key[1] not in repeated
-        ]
+        label = " → ".join(dict.fromkeys([agent["label"], other["label"]]))
+        found += [(label, key, ours[key], theirs[key]) for key in ours if key in theirs and key[1] not in repeated]
     return [
         Move(label, *key, a["mean"], b["mean"], _margin((a["std"], b["std"]), counts, RISK / len(found)))
         for label, key, a, b in found

@@ -42,8 +42,8 @@ def paired_difference(first: Floats, second: Floats, episodes: int, agents: int)
     mean, batches = sums.sum() / episodes, len(sizes)
     alpha = ALPHA / max(agents * (agents - 1) // 2, 1)
     # So few episodes could all favour one agent by chance, whatever their spread says.
-    if episodes - 1 < -math.log2(alpha):
-        return {"mean": float(mean), "ci": [None, None], "separated": False, "episodes_needed": None}
+    if episodes < (fewest := math.ceil(1 - math.log2(alpha))):
+        return {"mean": float(mean), "ci": [None, None], "separated": False, "episodes_needed": fewest}
     error = math.sqrt(np.square(sums - sizes * mean).sum() * batches / (batches - 1)) / episodes
     rounding = 1e-12 * (np.abs(first).sum() + np.abs(second).sum()) / episodes
     margin = special.stdtrit(batches - 1, 1 - alpha / 2) * error

@@ -28,7 +28,6 @@ STYLE: Any = {
     "text.color": INK,
     "svg.fonttype": "none",
     "svg.hashsalt": "mabreport",
-    "pdf.fonttype": 42,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#777777",
@@ -56,6 +55,7 @@ MARKS: dict[str, dict[str, Any]] = {
 }
 # A browser draws an SVG's text with its own fonts. A PDF carries them, and DejaVu has no Chinese, Japanese or Korean.
 PDF_FALLBACKS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Arial Unicode MS")
+_BEFORE_CJK = "\u2e7f"
 NO_METADATA = {"svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]), "pdf": {"CreationDate": None}}
 
 
@@ -114,7 +114,9 @@ class _Canvas:
             self.axes.set_autoscale_on(False)
 
     def draw(self, panel: Panel, limits: tuple[Range, Range], kind: str) -> bytes:
-        with mpl.rc_context(self.fonts):
+        # Some viewers show nothing of a CJK font that is embedded as TrueType, so it goes in as outlines.
+        outlines = any(char > _BEFORE_CJK for series in panel.series for char in series.label)
+        with mpl.rc_context(self.fonts | {"pdf.fonttype": 3 if outlines else 42}):
             margin = self._set_axes(panel, *limits)
             handles = {_legend_text(series): self._plot(series, panel.log_y) for series in panel.series}
             handles.pop("", None)
@@ -157,7 +159,7 @@ class _Canvas:
         """Margins are worked out from the labels' lengths: measuring them would take a second drawing."""
         width, height = (3.1, 1.55) if panel.small else (4.9, 2.45)
         labels = ["\n".join(textwrap.wrap(label, 56, max_lines=3, placeholder="…")) for label in handles]
-        longest = max(len(line) + sum(c > "\u2e7f" for c in line) for line in "\n".join(labels).split("\n"))
+        longest = max(len(line) + sum(c > _BEFORE_CJK for c in line) for line in "\n".join(labels).split("\n"))
         columns = max(min(int(width / (0.55 + 0.068 * longest)), len(labels)), 1)
         legend = 0.195 * (-(-len(labels) // columns) + sum(label.count("\n") for label in labels))
         bottom, top = 0.55 + legend, 0.32 if panel.title else 0.12

@@ -8,6 +8,8 @@ from functools import cached_property
 from mabreport.experiment import Json
 from mabreport.notation import decimals, exact, listed, trimmed
 
+SMALL_EPSILON = 0.05
+
 
 def check_of(agent: Json, name: str) -> Json | None:
     return next((check for check in agent["checks"] if check["name"] == name), None)
@@ -71,9 +73,17 @@ class Findings:
         formula = f"{best} − {fall}ε" if line["slope"] else best
         return {"best": best, "mean": trimmed(line["mean"], places), "fall": fall, "formula": formula}
 
-    @property
+    @cached_property
     def falling_short(self) -> list[Json]:
-        return [agent for agent in self.with_theory if agent["theory"]["falls_short"]]
+        """Of the line. If every larger ε does worse still, the horizon is to blame, and not too little exploration."""
+
+        def more_would_help(agent: Json) -> bool:
+            bolder = [other for other in self.with_theory if other["params"]["epsilon"] > agent["params"]["epsilon"]]
+            if not bolder:
+                return bool(agent["params"]["epsilon"] <= SMALL_EPSILON)
+            return any(regret["mean"] < agent["final"]["regret"]["mean"] for regret in finals(bolder, "regret"))
+
+        return [agent for agent in self.with_theory if agent["theory"]["falls_short"] and more_would_help(agent)]
 
     @property
     def locked_in(self) -> Json | None:

@@ -63,8 +63,8 @@ def error_split(found: Findings) -> Table:
         "from which on the fault always shows.",
         [
             labels(found.agents),
-            numbers("Mean", (row["mean"] for row in rows), 4),
-            numbers("Mean inside np.std", (row["mean_inside_std"] for row in rows), 4),
+            numbers("Mean", (row["mean"] for row in rows), _places(rows)),
+            numbers("Mean inside np.std", (row["mean_inside_std"] for row in rows), _places(rows)),
             *(numbers(title, (row["error"][key] for row in rows), _places(rows) + 1) for key, title in parts.items()),
             numbers("Shows from episodes", (row["fault_from_episodes"] for row in rows), 0),
         ],

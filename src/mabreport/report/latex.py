@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from mabreport.experiment import Json
-from mabreport.notation import decimals, fixed, half_width
+from mabreport.notation import fixed, half_width
 from mabreport.report.quotes import Key, Quantity
 from mabreport.results import ARMS_AT_EVERY_STEP
 from mabreport.simulation.recording import PAIRED
@@ -41,8 +41,7 @@ def _number(value: float | None, places: int) -> str:
 
 
 def _definition(key: str, value: Quantity) -> str:
-    margin = half_width((value.low, value.high))
-    places = decimals(margin, value.mean)
+    margin, places = half_width((value.low, value.high)), value.places
     mean, low, high, std = (_number(number, places) for number in (value.mean, value.low, value.high, value.std))
     fields = (mean, "" if margin is None else rf"\pm {_number(margin, places)}", low, high, std)
     return rf"\mabset{{{key}}}{{\mabfield{''.join(f'{{{field}}}' for field in fields)}}}"

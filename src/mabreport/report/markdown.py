@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 from mdit_py_plugins.dollarmath.index import dollarmath_plugin
+from mdit_py_plugins.footnote.index import footnote_plugin
 
 from mabreport.errors import TextError
 
@@ -35,7 +36,7 @@ def marker(number: int, block: bool) -> str:
 
 def escaped(text: str) -> str:
     """As Markdown that shows just this text."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+    return re.sub(r"[\\`*_\[\]<>&$|~#^]|^[-+=]|(?<=\d)[.)](?= )", r"\\\g<0>", text)
 
 
 def mathml(formula: str, block: bool = False) -> Markup:
@@ -63,7 +64,7 @@ def _parser() -> MarkdownIt:
     def formula(source: str, options: dict[str, Any]) -> str:
         return mathml(source, options["display_mode"])
 
-    parser = MarkdownIt("js-default").disable("image")
+    parser = MarkdownIt("js-default").disable("image").use(footnote_plugin, inline=False)
     parser.use(
         dollarmath_plugin,
         allow_labels=False,

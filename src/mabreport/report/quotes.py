@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from mabreport.analysis.reduced import Reduced
 from mabreport.analysis.statistics import paired_difference, plain
 from mabreport.errors import TextError
 from mabreport.experiment import Json
-from mabreport.notation import listed, plus_minus
+from mabreport.notation import decimals, fixed, half_width, listed, plus_minus
 from mabreport.report.markdown import escaped
 from mabreport.simulation.recording import PAIRED
 from mabreport.study.model import Study
@@ -17,17 +17,32 @@ Key = tuple[int, str, int, int | None]
 """An agent, a quantity, a step and perhaps an arm."""
 
 
-class Quantity(float):
-    """A mean across episodes. It computes as a number, and prints with its interval."""
+class Rounded(float):
+    """Computes with all its digits, and prints with so many decimals."""
+
+    places: int
+
+    def __new__(cls, value: float, places: int) -> Self:
+        self = super().__new__(cls, value)
+        self.places = places
+        return self
+
+    def __str__(self) -> str:
+        return fixed(self, self.places)
+
+
+class Quantity(Rounded):
+    """A mean across episodes, which prints with its interval."""
 
     mean: float
     std: float | None
     low: float | None
     high: float | None
 
-    def __new__(cls, mean: float, std: float | None, low: float | None, high: float | None) -> "Quantity":
-        self = super().__new__(cls, mean)
-        self.mean, self.std, self.low, self.high = mean, std, low, high
+    def __new__(cls, mean: float, std: float | None, low: float | None, high: float | None) -> Self:
+        self = super().__new__(cls, mean, decimals(half_width((low, high)), mean))
+        self.mean = Rounded(mean, self.places)
+        self.std, self.low, self.high = (part and Rounded(part, self.places) for part in (std, low, high))
         return self
 
     def __str__(self) -> str:

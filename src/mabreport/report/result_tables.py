@@ -63,6 +63,8 @@ def ranking(found: Findings) -> Table | None:
         if gap["separated"]:
             return "behind"
         needed = gap["episodes_needed"]
+        if gap["ci"][0] is None:
+            return f"not separated; that takes at least {needed} episodes"
         return "not separated" + (f"; about {needed:,} episodes would tell" if needed else "")
 
     places = found.summary["ranking"]

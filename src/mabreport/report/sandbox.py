@@ -45,7 +45,7 @@ def blaming(files: Collection[str]) -> Iterator[None]:
     try:
         yield
     except TemplateSyntaxError as error:
-        raise TextError(f"{error.filename}, line {error.lineno}: {error.message}") from error
+        raise TextError(f"{error.filename or error.name}, line {error.lineno}: {error.message}") from error
     except Exception as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
         if not frames or isinstance(error, Located):

@@ -1,5 +1,6 @@
 """The author's text: fills in its numbers, judges its claims, and turns it into HTML."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
@@ -12,8 +13,9 @@ from mabreport.errors import TextError
 from mabreport.experiment import Json
 from mabreport.notation import exact, significant
 from mabreport.report import markdown
-from mabreport.report.quotes import AgentView, Label, Quantity, Roster, Source
-from mabreport.report.sandbox import LONGEST, Located, Sandbox, blaming
+from mabreport.report.prose import ProseSandbox
+from mabreport.report.quotes import AgentView, Label, Roster, Rounded, Source
+from mabreport.report.sandbox import LONGEST, Located, blaming
 
 
 class Shelf(Protocol):
@@ -55,7 +57,7 @@ class Text:
         loader = FunctionLoader(lambda name: (self._typed, name, None) if name == self._name else None)
         pieces, length = [], 0
         with blaming([self._name]):
-            for piece in Sandbox(loader=loader, finalize=_written).get_template(self._name).generate(names):
+            for piece in ProseSandbox(loader=loader, finalize=_written).get_template(self._name).generate(names):
                 pieces.append(piece)
                 if (length := length + len(piece)) > LONGEST:
                     raise TextError(f"{self._name}: it expands past the limit of {LONGEST:,} characters.")
@@ -72,6 +74,8 @@ class Text:
         if not isinstance(sentence, str) or not isinstance(condition, bool):
             str(condition), str(sentence)  # if one is undefined, that is the better message
             raise TextError("claim takes a sentence and a condition that is true or false, such as a.beats(b).")
+        if re.search(r"\{\{.*\}\}", re.sub(r"\$.*?\$", "", sentence)):
+            raise TextError('braces are not filled in inside a sentence. Join with ~, as in "It earns " ~ a.regret().')
         self.claims.append({"sentence": markdown.plain(sentence), "holds": condition})
         kind, mark = ("pass", "✓ supported") if condition else ("fail", "✗ not supported")
         shape = Markup('<span class="claim {}">{} <small>{}</small></span>')
@@ -80,7 +84,7 @@ class Text:
 
 def _written(value: Any) -> Any:
     """What `{{ value }}` puts into the text. A long fraction is rounded, and a setting stays as it was typed."""
-    if isinstance(value, Quantity | Undefined | str | AgentView):
+    if isinstance(value, Rounded | Undefined | str | AgentView):
         return value
     if isinstance(value, int | float):
         return exact(value) if isinstance(value, int) or float(f"{value:.9g}") == value else significant(value)

@@ -102,6 +102,7 @@ def lock_in(found: Findings) -> Table | None:
     if not (agent := found.locked_in):
         return None
     theory, means = agent["theory"]["lock_in"], found.summary["study"]["environment"]["means"]
+    places = decimals(max(theory["estimates"])) + 1
     return Table(
         "lock_in",
         f"The arm that is kept: {agent['label']}",
@@ -111,8 +112,8 @@ def lock_in(found: Findings) -> Table | None:
             numbers("True mean", means, exact),
             numbers("Chance to be kept, pᵢ/Σp", theory["kept"], 3),
             numbers("Share of pulls, observed", theory["share_of_pulls"], 3),
-            numbers("Mean estimate, pᵢ²/Σp", theory["estimates"], 3),
-            numbers("Mean estimate, observed", (arm["mean"] for arm in agent["final"]["estimates"]), 3),
+            numbers("Mean estimate, pᵢ²/Σp", theory["estimates"], places),
+            numbers("Mean estimate, observed", (arm["mean"] for arm in agent["final"]["estimates"]), places),
         ],
     )
 

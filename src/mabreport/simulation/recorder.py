@@ -1,6 +1,5 @@
 """The compiled code that writes a block's state into a `Recording`."""
 
-
 from mabreport.lockstep.block import LANES, Arms, Block, Row
 from mabreport.lockstep.jit import helper, inlined
 from mabreport.simulation import recording as r

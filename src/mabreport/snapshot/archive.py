@@ -79,7 +79,7 @@ def _zip(path: Path) -> Iterator[tuple[str, Any]]:
             raise zipfile.BadZipFile("it is not a plain file")
         file = zipfile.ZipFile(path)
     except _ZIP_FAULTS as error:
-        raise ResultsError(f"{path} is damaged, or is not a zip ({error}).") from error
+        raise ResultsError(f"{path} is no folder, and as a zip it is damaged ({error}).") from error
     if danger := next(_dangers(file.infolist(), path.stat().st_size), None):
         raise ResultsError(f"{path} is refused: {danger}.")
     entries = [entry for entry in file.infolist() if not entry.is_dir()]

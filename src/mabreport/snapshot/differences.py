@@ -77,11 +77,16 @@ def differences(first: Json, second: Json, everything: bool) -> Iterator[str]:
             *changes(first["study"], second["study"]),
             *(f"{name}: edited" for name, (a, b) in files.items() if a and b and a != b),
         ],
-        "Agents": agents,
+        "Agents": [*agents, *(f"{a['label']} → {b['label']}" for a, b in pairs if a["label"] != b["label"])],
         "Versions": list(changes(*versions)),
         "Verdicts": [*verdicts, *changes(first["claims"], second["claims"], "claims")],
         "Numbers": number_changes(first, second, everything),
     }
+    if agents:
+        sections["Numbers"] = [
+            *(sections["Numbers"] or ["no change"] * bool(pairs)),
+            "Removed and added agents are not compared.",
+        ]
     for title, lines in sections.items():
         yield from (f"{title}:", *(f"  {line}" for line in lines)) if lines else [f"{title}: no change"]
     same = first["digest"] == second["digest"]

@@ -41,6 +41,4 @@ The last command prints nothing if all is the same. Another release of Python ch
 
 def note(about: Json, citation: Json) -> str:
     python = ".".join(about["versions"]["python"].split(".")[:2])
-    return _NOTE.format(
-        id=about["id"], digest=about["digest"], python=python, citation=citation["text"].strip()
-    )
+    return _NOTE.format(id=about["id"], digest=about["digest"], python=python, citation=citation["text"].strip())

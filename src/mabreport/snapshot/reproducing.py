@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mabreport.analysis.movement import matched_agents, moves
+from mabreport.analysis.movement import moves
 from mabreport.errors import MabreportError, ResultsError
 from mabreport.evaluation import evaluate_study
 from mabreport.experiment import Json
@@ -39,7 +39,7 @@ def reproduce(snapshot: Archive, trust_policies: bool) -> tuple[bool, list[str]]
         )
     fresh = _evaluated(study)
     before, after = frozen.summary, fresh.summary
-    if not len(matched_agents(before, after)) == len(before["agents"]) == len(after["agents"]):
+    if [agent["params"] for agent in before["agents"]] != [agent["params"] for agent in after["agents"]]:
         return False, ["DIFFERENT: the snapshot's results are of other agents than its study has."]
     if before["digest"] == after["digest"]:
         if altered := list(_altered(frozen, fresh)):

@@ -29,6 +29,11 @@ def name_parts(author: str | Json) -> Json:
     return {"family": match["family"], "given": match["given"]} if match else {"name": author}
 
 
+def names_several(author: str) -> bool:
+    pieces = re.split(r",? (?:and|&) |[,;] ?", author)
+    return len(pieces) > 1 and all("family" in name_parts(piece) for piece in pieces)
+
+
 def full_name(author: str | Json) -> str:
     parts = name_parts(author)
     return " ".join(parts[key] for key in ("name", "given", "family") if key in parts)

@@ -10,6 +10,7 @@ from typing import Any
 from mabreport.experiment import Agent, Environment, Experiment, Json
 from mabreport.policies import POLICIES
 from mabreport.study import limits, naming, schema
+from mabreport.study.authors import names_several
 from mabreport.study.files import NamedFiles, policy_parameters
 from mabreport.study.model import Entrant, Study
 from mabreport.study.reader import Document, Location, read_document
@@ -52,6 +53,9 @@ def _author(author: Any, document: Document, location: Location) -> str | Json:
     fields = {key: value for key, value in validated(schema.AUTHOR, given, document, location).items() if value}
     if ("name" in fields) == ("family" in fields) or {"name", "given"} <= fields.keys():
         raise document.error(location, f"is {shown(author)}", "Give a name, or `family:` and `given:`.")
+    if isinstance(author, str) and names_several(author):
+        mend = "List each author apart, as in [One Name, Other Name], or give `family:` and `given:`, or `name:`."
+        raise document.error(location, f"is {shown(author)}, which could be one author or several", mend)
     return fields if isinstance(author, dict) else str(fields["name"])
 
 

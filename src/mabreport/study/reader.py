@@ -119,12 +119,11 @@ class _Builder:
     def _sequence(self, location: Location) -> list[Any]:
         members = [(event, self._value(event, (*location, index))) for index, event in enumerate(self._members())]
         if pair := _decimal_comma([event for event, _ in members]):
-            raise self.document.error(
-                location,
-                f"has {pair}, which could be one number or two",
-                f"Write {pair.replace(',', '.')} for a decimal, {pair.replace(',', '')} for a whole number, "
-                f"or {pair.replace(',', ', ')} for two values.",
+            one = f"{pair.replace(',', '.')}" + (
+                f" or {pair.replace(',', '')}" if re.search(r"[1-9]\d*,\d{3}$", pair) else ""
             )
+            mend = f"Write {pair.replace(',', ', ')} for two values, or {one} for one."
+            raise self.document.error(location, f"has {pair}, which could be one number or two", mend)
         return [value for _, value in members]
 
     def _mapping(self, location: Location) -> dict[str, Any]:
