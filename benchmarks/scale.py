@@ -1,4 +1,4 @@
-"""Builds large studies from nothing with `mabreport run`, and prints the time, memory and disk that each takes.
+"""Builds small and large studies from nothing, and prints the time, memory and disk that each command takes.
 
 Usage: python benchmarks/scale.py [PART OF A CASE'S NAME]
 """
@@ -14,7 +14,7 @@ from typing import Any
 
 from workloads import WORKLOADS
 
-DEFAULT = WORKLOADS["egreedy"].study() | {"float16_demo": True}
+DEFAULT = WORKLOADS["egreedy"].study() | {"float16_demo": True, "authors": ["The mabreport developers"]}
 
 
 def sweep(agents: int) -> dict[str, Any]:
@@ -40,23 +40,39 @@ CASES = {
 }
 
 
-def measure(name: str, folder: Path) -> str:
-    (folder / "study.yaml").write_text(json.dumps(DEFAULT | CASES[name]))
-    cache = {"NUMBA_CACHE_DIR": str(folder / "cache")} if "nothing compiled" in name else {}
-    start, command = time.perf_counter(), [sys.executable, "-m", "mabreport", "run", "--quiet", "all"]
+AFTERWARDS = {
+    "run again": ["run"],
+    "freeze": ["freeze", "v1"],
+    "verify": ["verify", "frozen/v1.zip"],
+    "reproduce": ["reproduce", "frozen/v1.zip"],
+    "diff": ["diff", "frozen/v1.zip", "results/study"],
+}
+
+
+def timed(folder: Path, arguments: list[str], variables: dict[str, str]) -> tuple[float, float]:
+    """The seconds, and the megabytes of the largest process."""
+    start, command = time.perf_counter(), [sys.executable, "-m", "mabreport", *arguments]
     with (folder / "output").open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, env=os.environ | cache, stderr=output)
+        process = subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit((folder / "output").read_text())
-    seconds, report = time.perf_counter() - start, (folder / "results/study/report.html").stat().st_size
-    stored = sum(path.stat().st_size for path in folder.glob(".mabreport/*/*.npz"))
-    sizes = f"{usage.ru_maxrss * 1024 / 1e6:,.0f} MB | {stored / 1e6:,.0f} MB | {report / 1e6:.1f} MB"
-    return f"| {name} | {seconds:.0f} s | {usage.ru_utime + usage.ru_stime:.0f} s | {sizes} |"
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+
+
+def measure(name: str, folder: Path) -> list[str]:
+    (folder / "study.yaml").write_text(json.dumps(DEFAULT | CASES[name]))
+    variables = {"NUMBA_CACHE_DIR": str(folder / "cache")} if "nothing compiled" in name else {}
+    seconds, memory = timed(folder, ["run"], variables)
+    stored = sum(path.stat().st_size for path in folder.glob(".mabreport/*/*.npz")) / 1e6
+    report = (folder / "results/study/report.html").stat().st_size / 1e6
+    later = [f"{timed(folder, arguments, variables)[0]:.1f} s" for arguments in AFTERWARDS.values()]
+    return [name, f"{seconds:.0f} s", f"{memory:,.0f} MB", f"{stored:,.0f} MB", f"{report:.1f} MB", *later]
 
 
 if __name__ == "__main__":
-    print("| Study | Time | CPU | Largest process | Intermediates | Report |\n|---|--:|--:|--:|--:|--:|")
+    headings = ["run", "Largest job", "Intermediates", "Report", *AFTERWARDS]
+    print(f"| Study | {' | '.join(headings)} |\n|---|{'--:|' * len(headings)}")
     for case in (name for name in CASES if "".join(sys.argv[1:]) in name):
         with tempfile.TemporaryDirectory() as scratch:
-            print(measure(case, Path(scratch)), flush=True)
+            print(f"| {' | '.join(measure(case, Path(scratch)))} |", flush=True)

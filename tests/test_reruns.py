@@ -68,8 +68,7 @@ class TestWhatReruns:
         save(checkout.folder, dict(reversed(STUDY.items())))
         replace_in(checkout.folder / "study.yaml", "steps:", "# A comment.\nsteps:")
         for path in sorted(checkout.folder.rglob("*"), reverse=True):
-            if path.suffix != ".py" or path.parent.name not in ("simulation", "__pycache__"):  # spares a compilation
-                os.utime(path)
+            os.utime(path)
         checkout.folder = checkout.folder.rename(checkout.folder.with_name("moved é"))
         assert checkout.build() == {}
         shutil.rmtree(save(checkout.folder, STUDY).parent / ".snakemake")
@@ -93,12 +92,6 @@ class TestWhatReruns:
         )
         assert json.loads(checkout.read("results.json"))["method"]["power"] == 0.95
 
-    def test_simulation_code_in_a_helper_of_the_kernel(self, checkout):
-        digest = json.loads(checkout.read("results.json"))["digest"]
-        jobs = checkout.edit("src/mabreport/lockstep/streams.py", "counter[lane] = U(1)", "counter[lane] = U(22)")
-        assert jobs == chains(2, "simulate", "reduce", "plot") | ACROSS
-        assert json.loads(checkout.read("results.json"))["digest"] != digest
-
     def test_title_authors_and_label(self, checkout):
         assert checkout.build(title="New", authors=["A. Person"]) == RENDER
         assert checkout.build(agents=[greedy([0.2, 0.6], label="Mine")]) == {"overview": 1} | RENDER
@@ -109,6 +102,16 @@ class TestWhatReruns:
         assert checkout.build(agents=[greedy(0.6)]) == ACROSS
         assert os.listdir(checkout.folder / "results/study/agents") == ["epsilon-greedy-epsilon-0.6"]  # noqa: PTH208
         assert checkout.build(agents=[greedy([0.2, 0.6])]) == RENDER
+
+    def test_a_fault_in_a_helper_of_the_kernel_is_compiled_and_fails_every_run(self, checkout):
+        helper, right = checkout.folder / "src/mabreport/lockstep/streams.py", "return fraction(raw(stream, lane))"
+        replace_in(helper, right, f"{right} / 2")
+        first, second = (execute(checkout.folder, "snakemake", "--cores", 4, status=1) for _ in range(2))
+        replace_in(helper, f"{right} / 2", right)
+        assert jobs_in(first) == chains(2, "simulate", "reduce", "plot") | {"compare": 1, "overview": 1, "render": 1}
+        assert "check reward is outside the tolerance" in second
+        assert "✗ Failed" in checkout.read("report.html")
+        assert checkout.build() == RENDER
 
     @pytest.mark.parametrize(
         "change", [{"seed": 2}, {"steps": 31}, {"environment": {"kind": "bernoulli", "means": [0.5, 0.3, 0.7]}}]
