@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -47,19 +48,23 @@ def save(path: Path, members: Mapping[str, Any]) -> None:
         file.write(_seal(path, file, file.tell()))
 
 
+@lru_cache(maxsize=64)
+def _opened(path: Path) -> Any:
+    """Opening costs more than reading a member does, but only so many files may be open."""
+    return np.load(path)
+
+
 class Arrays(Mapping[str, NDArray[Any]]):
     """A saved file, read a member at a time so that hundreds can be at hand."""
 
     def __init__(self, path: Path) -> None:
         if not intact(path):
             raise ResultsError(f"{path} is damaged. Run the same command again, and it will be rebuilt.")
-        self._path = path
-        with np.load(path) as members:
-            self._names = dict.fromkeys(members.files)
+        self._path = path.absolute()
+        self._names = dict.fromkeys(_opened(self._path).files)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        with np.load(self._path) as members:
-            return np.asarray(members[name])
+        return np.asarray(_opened(self._path)[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
