@@ -15,4 +15,4 @@ include: "workflow/study.smk"
 
 
 onstart:
-    session.announce(PLAN)
+    lifecycle.announce(PLAN)

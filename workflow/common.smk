@@ -7,9 +7,10 @@ from pathlib import Path
 if (SOURCE := Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parent / "src").is_dir():
     sys.path.insert(0, str(SOURCE))
 
-from mabreport.workflow import planning, session
+from mabreport.workflow import lifecycle, planning
 
-PLAN = session.begin(workflow.config_settings.configfiles, workflow.config_settings.config, workflow.is_main_process)
+settings = workflow.config_settings
+PLAN = lifecycle.begin(settings.configfiles, settings.config, workflow.is_main_process)
 
 
 wildcard_constraints:
