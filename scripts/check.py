@@ -1,6 +1,6 @@
 """Fails if a check or a claim has. It is a rule of its own so that the report is kept."""
 
-from mabreport.errors import MabreportError
+from mabreport.core.errors import MabreportError
 from mabreport.workflow import products, store
 from mabreport.workflow.job import run
 from mabreport.workflow.plan import Job, Plan

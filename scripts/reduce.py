@@ -1,6 +1,6 @@
 """Merges one agent's shards, and computes its statistics."""
 
-from mabreport.analysis.reduction import reduce
+from mabreport import stages
 from mabreport.simulation.recording import Recording, merge
 from mabreport.workflow import products, store
 from mabreport.workflow.job import run
@@ -8,10 +8,10 @@ from mabreport.workflow.plan import Job, Plan
 
 
 def main(plan: Plan, job: Job) -> None:
-    entrant = plan.study.entrants[job.agent]
-    print(entrant.label)
+    played = plan.study.runs[job.agent]
+    print(played.label)
     recording = merge(Recording(**store.Arrays(path)) for path in plan.inputs(job))
-    products.save_reduced(job.output, reduce(plan.study.experiment, entrant.agent, recording))
+    products.save_reduced(job.output, stages.reduce(played, recording))
 
 
 if __name__ == "__main__":

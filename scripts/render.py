@@ -1,7 +1,7 @@
 """Assembles the report, and brings the results folder up to date."""
 
 from mabreport.report.folder import results_folder
-from mabreport.results import failures, verdicts
+from mabreport.results.folder import failures, verdicts
 from mabreport.workflow import products, store
 from mabreport.workflow.job import run
 from mabreport.workflow.locks import PUBLISHING, locked

@@ -7,9 +7,9 @@ from mabreport.workflow.plan import Job, Plan
 
 
 def main(plan: Plan, job: Job) -> None:
-    entrant, episodes = plan.study.entrants[job.agent], range(*job.episodes)
-    print(what := f"{entrant.label}, episodes {episodes.start + 1:,} to {episodes.stop:,}")
-    store.save(job.output, simulate(plan.study.experiment, entrant.agent, episodes, progress(what))._asdict())
+    played, episodes = plan.study.runs[job.agent], range(*job.episodes)
+    print(what := f"{played.label}, episodes {episodes.start + 1:,} to {episodes.stop:,}")
+    store.save(job.output, simulate(played.experiment, played.agent, episodes, progress(what))._asdict())
 
 
 if __name__ == "__main__":

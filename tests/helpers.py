@@ -11,12 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from mabreport.analysis.comparison import compare
-from mabreport.analysis.reduction import reduce
-from mabreport.figures.agent import agent_figures
-from mabreport.figures.drawing import draw
-from mabreport.figures.field import Field
-from mabreport.figures.overview import overview_figures
+from mabreport import stages
 from mabreport.report.folder import Parts, results_folder
 from mabreport.simulation.runner import simulate
 from mabreport.study.load import load_study
@@ -44,13 +39,11 @@ def save(folder, settings, name="study.yaml"):
 def parts_of(settings):
     """The stages before render, in this process."""
     loaded = load_study(settings)
-    experiment, pdf = loaded.experiment, loaded.settings["pdf"]
-    reduced = [reduce(experiment, a, simulate(experiment, a, range(experiment.episodes))) for a in loaded.agents]
-    comparison = compare(experiment, loaded.agents, loaded.sweeps, reduced)
-    overview = draw(overview_figures(Field(loaded, reduced, comparison)), pdf)
-    return Parts(
-        loaded, reduced, comparison, overview, [draw(agent_figures(experiment, r.arrays), pdf) for r in reduced]
-    )
+    reduced = [stages.reduce(r, simulate(r.experiment, r.agent, range(r.experiment.episodes))) for r in loaded.runs]
+    compared = stages.compare(loaded, reduced)
+    overviews = [stages.overview(loaded, reduced, compared, scope) for scope in stages.overview_scopes(loaded)]
+    details = [stages.plot(loaded, run, statistics) for run, statistics in zip(loaded.runs, reduced, strict=True)]
+    return Parts(loaded, reduced, compared, overviews, details)
 
 
 def rendered(parts):

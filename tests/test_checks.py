@@ -16,7 +16,7 @@ from mabreport.analysis.checks.base import Case
 from mabreport.analysis.reduction import reduce
 from mabreport.analysis.theory import arms, explore_first, first_steps
 from mabreport.analysis.theory.lock_in import LockIn
-from mabreport.experiment import Agent, Environment
+from mabreport.core.experiment import Agent, Environment, UserCode
 from mabreport.simulation.recording import merge
 from mabreport.simulation.runner import simulate
 from mabreport.study.load import load_study
@@ -103,7 +103,11 @@ def failed_checks(record, episodes=200, spoil=lambda reduced: None):
 )
 def test_a_faulty_policy_is_caught(fault, caught_by):
     def record(experiment, agent):
-        faulty = Agent("faulty.py", {"epsilon": agent.params["epsilon"], "fault": fault}, FAULTY)
+        faulty = Agent(
+            "faulty.py",
+            {"epsilon": agent.params["epsilon"], "fault": fault},
+            UserCode("f.py", {"f.py": FAULTY.encode()}),
+        )
         return simulate(experiment, faulty, range(experiment.episodes))
 
     failed = failed_checks(record)

@@ -42,7 +42,7 @@ def test_the_wheel_builds_a_report_in_any_folder(tmp_path):
 def test_init_copies_a_bundled_study_whole(tmp_path, example):
     start(tmp_path, example)
     copy, original = load_study(tmp_path / "study.yaml"), load_study(ROOT / f"config/{example}.yaml")
-    assert (copy.experiment, copy.entrants) == (original.experiment, original.entrants)
+    assert (copy.experiment, copy.runs) == (original.experiment, original.runs)
     assert copy.text
 
 

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import pytest
 from helpers import TEN_DRAWN, greedy, parts_of, program, rendered, study, words_of
 
-from mabreport.errors import TextError
-from mabreport.report import exhibits
+from mabreport.core.errors import TextError
+from mabreport.report import placing
 
 
 def bernoulli(*means):
@@ -139,7 +139,7 @@ def test_the_authors_templates_override_and_extend_ours(small):
 
 @pytest.mark.xdist_group("small")
 def test_past_its_budget_the_page_links_to_files_that_exist(small, monkeypatch):
-    monkeypatch.setattr(exhibits, "BUDGET", 500_000)
+    monkeypatch.setattr(placing, "BUDGET", 500_000)
     files = rendered(small)
     linked = set(re.findall(r'(?:src|href)="(?!data:|#)([^"]+)"', files["report.html"].decode()))
     assert len(files["report.html"]) < 650_000

@@ -10,7 +10,7 @@ import sys
 import pytest
 from helpers import ROOT, contents, execute, greedy, jobs_in, mabreport, replace_in, save, study
 
-from mabreport.fingerprint import source_files
+from mabreport.core.fingerprint import source_files
 from mabreport.workflow.code import MODULES
 
 STUDY = study(greedy([0.2, 0.6]), steps=30, episodes=20, text="text.md")
@@ -81,7 +81,7 @@ class TestWhatReruns:
         assert all(new in checkout.read("report.html") for new in ("Words:", "afresh", "#123456"))
 
     def test_figure_code(self, checkout):
-        jobs = checkout.edit("src/mabreport/figures/chart.py", "#0072b2", "#fedcba")
+        jobs = checkout.edit("src/mabreport/exhibits/figure.py", "#0072b2", "#fedcba")
         assert jobs == {"plot": 2, "overview": 1} | RENDER
         assert "#fedcba" in checkout.read("figures/mean_reward.svg")
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from mabreport.errors import StudyError
+from mabreport.core.errors import StudyError
 from mabreport.study.load import load_study
 from mabreport.study.schema import json_schema
 from mabreport.study.writer import study_yaml

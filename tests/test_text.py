@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 from helpers import ROOT, greedy, parts_of, rendered, study, words_of
 
-from mabreport.errors import TextError
+from mabreport.core.errors import TextError
+from mabreport.study.text import AuthorText
 
 pytestmark = pytest.mark.xdist_group("text")
 AGENTS = "{% set a, b = agent(epsilon=0.1), agent(epsilon=0) %}\n"
@@ -19,7 +20,9 @@ def render():
 
     def with_text(text):
         settings = parts.study.settings | {"text": "t.md"}
-        return rendered(replace(parts, study=replace(parts.study, text=AGENTS + text, settings=settings)))
+        return rendered(
+            replace(parts, study=replace(parts.study, text=AuthorText("t.md", AGENTS + text), settings=settings))
+        )
 
     return with_text
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mabreport.api import evaluate, load
-    from mabreport.errors import MabreportError
-    from mabreport.results import Results
+    from mabreport.core.errors import MabreportError
+    from mabreport.results.folder import Results
     from mabreport.simulation.policy_tools import Episode, best
 
 __version__ = "0.1.0"
@@ -14,8 +14,8 @@ __all__ = ["Episode", "MabreportError", "Results", "best", "evaluate", "load"]
 
 _HOMES = {
     "Episode": "simulation.policy_tools",
-    "MabreportError": "errors",
-    "Results": "results",
+    "MabreportError": "core.errors",
+    "Results": "results.folder",
     "best": "simulation.policy_tools",
     "evaluate": "api",
     "load": "api",

@@ -1,6 +1,6 @@
 """Where the workflow, templates and studies are: inside an installed package, or around a checkout's `src`."""
 
-from mabreport.fingerprint import PACKAGE
+from mabreport.core.fingerprint import PACKAGE
 
 ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent.parent
 SNAKEFILE = ROOT / "Snakefile"

@@ -14,7 +14,7 @@ import typer
 
 import mabreport
 from mabreport import bundle
-from mabreport.errors import MabreportError, StudyError
+from mabreport.core.errors import MabreportError, StudyError
 from mabreport.workflow import launch
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

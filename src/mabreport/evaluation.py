@@ -5,7 +5,7 @@ from itertools import islice, repeat
 
 from mabreport.analysis.comparison import compare
 from mabreport.analysis.reduction import reduce
-from mabreport.results import Results, agent_tables, summarise
+from mabreport.results.folder import Results, agent_tables, summarise
 from mabreport.simulation.recording import Recording, merge
 from mabreport.simulation.runner import simulate
 from mabreport.simulation.shards import shards

@@ -11,12 +11,13 @@ from mabreport.analysis.checks.base import Case
 from mabreport.analysis.reduced import Reduced
 from mabreport.analysis.statistics import ALPHA, POWER, paired_difference, plain
 from mabreport.analysis.theory import arms
-from mabreport.experiment import Agent, Experiment, Json
+from mabreport.core.experiment import Agent, Experiment, Json
 from mabreport.simulation.recording import REGRET, Floats
 
 
 def compare(experiment: Experiment, agents: list[Agent], sweeps: list[list[int]], reduced: Sequence[Reduced]) -> Json:
-    checks = run_checks(Case(experiment, *pair) for pair in zip(agents, reduced, strict=True))
+    cases = (Case(experiment, agent, run.arrays) for agent, run in zip(agents, reduced, strict=True))
+    checks = [list(map(vars, results)) for results in run_checks(cases)]
     used = {check["name"] for agent in checks for check in agent}
 
     @lru_cache(maxsize=200)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
 from mabreport.simulation.recording import Floats
 
 NOTICEABLE = 0.1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scipy import special
 
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
 from mabreport.simulation.recording import PAIRED
 
 RISK = 1e-3

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from mabreport.analysis import float16
+from mabreport.analysis.checks import evidence
 from mabreport.analysis.reduced import Reduced
 from mabreport.analysis.statistics import describe, histogram, plain
 from mabreport.analysis.theory.lock_in import LockIn
 from mabreport.analysis.theory.long_run import LongRun, broken_assumption
-from mabreport.experiment import Agent, Experiment, Json
+from mabreport.core.experiment import Agent, Experiment, Json
 from mabreport.simulation import recording as r
 from mabreport.simulation.recording import Floats, Recording
 
@@ -21,13 +22,15 @@ def reduce(experiment: Experiment, agent: Agent, recording: Recording) -> Reduce
     episodes, first = experiment.episodes, recording.first[0]
     moments = {name: recording.curves[:, index] for index, name in enumerate(r.CURVES)}
     moments |= {"estimate": recording.arms[:, r.ESTIMATE], "pulls": recording.arms[:, r.PULLS]}
+    finals = recording.finals[:, None]  # of the last step alone
+    moments |= {"second_half_reward": finals[r.LATE_REWARD], "mean_of_arms_pulled": finals[r.MEAN_PULLED]}
     arrays: dict[str, Any] = {
         name + ending: values
         for name in moments
         for ending, values in zip(("", "_std", "_low", "_high"), describe(moments[name], episodes), strict=True)
     }
     arrays |= {f"first_{name}": first[:, index] for index, name in enumerate(("estimate", "pulls", "total", "mean"))}
-    arrays |= {"kept": recording.kept, "batches": recording.batches, "surplus": recording.surplus[:, 0]}
+    arrays |= {"kept": recording.kept, "batches": recording.batches} | dict(evidence(experiment, agent, recording))
     arrays |= {"overlaid": recording.traces[: r.OVERLAID_EPISODES, 0].copy(), **_histograms(experiment, recording)}
 
     def estimate(moments: Floats) -> Json:

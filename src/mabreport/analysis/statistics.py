@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
 from mabreport.simulation.recording import Floats, batch_sizes
 
 ALPHA = 0.05

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mabreport.fingerprint import ENGINE, code_fingerprint
+from mabreport.core.fingerprint import ENGINE, code_fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

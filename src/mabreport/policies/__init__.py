@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from mabreport.experiment import Agent
+from mabreport.core.experiment import Agent
 from mabreport.policies.base import Policy
 
 POLICIES: dict[str, Policy] = {

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from mabreport.core.experiment import Environment
+
 REQUIRED: Any = ...
 LARGEST = 1e9
 """No mean or parameter is larger in size, which keeps every sum and square finite."""
@@ -40,3 +42,11 @@ class Policy:
     tunes_estimates: bool = False
     cost: int = 1
     """Time per arm and step relative to ε-greedy, roughly. It sizes the shards."""
+
+    def refusal(self, environment: Environment) -> str | None:
+        """What it needs and this environment lacks, to follow the words "it needs". None if it can play."""
+        return None if self.arms in (None, environment.kind) else f"{self.arms} arms"
+
+    def parameters_in(self, environment: Environment) -> tuple[Parameter, ...]:
+        """The parameters that mean something in this environment, with the defaults that they have there."""
+        return tuple(parameter for parameter in self.parameters if parameter.arms in (None, environment.kind))

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from mabreport.experiment import Json
-from mabreport.notation import decimals, exact, listed, trimmed
+from mabreport.core.experiment import Json
+from mabreport.core.notation import decimals, exact, listed, trimmed
 
 SMALL_EPSILON = 0.05
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mabreport.experiment import Json
-from mabreport.notation import counted
+from mabreport.core.experiment import Json
+from mabreport.core.notation import counted
+from mabreport.exhibits.table import Column, Table, common_decimals, labels, numbers, words
 from mabreport.report.findings import Findings
-from mabreport.report.table import Column, Table, common_decimals, labels, numbers, words
 
 STAGES = {
     "stored": "1. Store the numbers",

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mabreport.analysis.reduced import Reduced
-from mabreport.experiment import Json
-from mabreport.figures.chart import INDEX
+from mabreport.core.experiment import Json
+from mabreport.exhibits.figure import INDEX
 from mabreport.report import latex
-from mabreport.report.exhibits import Exhibits, Files
 from mabreport.report.findings import Findings
 from mabreport.report.page import Page
+from mabreport.report.placing import Exhibits, Files
 from mabreport.report.quotes import Source
 from mabreport.report.text import Text
-from mabreport.results import REPORT, SUMMARY, summarise
+from mabreport.results.folder import REPORT, SUMMARY, summarise
 from mabreport.study.model import Study
 
 
@@ -24,7 +24,8 @@ class Parts:
     study: Study
     reduced: Sequence[Reduced]
     comparison: Json
-    overview: Files
+    overviews: Sequence[Files]
+    """One for each of `stages.overview_scopes`."""
     details: Sequence[Files]
 
 
@@ -33,7 +34,7 @@ def results_folder(parts: Parts, citation: Json | None = None) -> tuple[Json, It
     study, source = parts.study, Source(parts.study, parts.reduced)
     summary, page = summarise(study, parts.reduced, parts.comparison), Page(study)
     found = Findings(summary)
-    exhibits = Exhibits(found, parts.overview, parts.details, page.macros)
+    exhibits = Exhibits(found, parts.overviews[0], parts.details, page.macros)
     text = None if study.text is None else Text(source, exhibits)
     summary["claims"] = text.claims if text else []
     report = page.html(found, exhibits, text, citation)

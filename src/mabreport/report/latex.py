@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
-from mabreport.experiment import Json
-from mabreport.notation import fixed, half_width
+from mabreport.core.experiment import Json
+from mabreport.core.notation import fixed, half_width
 from mabreport.report.quotes import Key, Quantity
-from mabreport.results import ARMS_AT_EVERY_STEP
+from mabreport.results.folder import ARMS_AT_EVERY_STEP
 from mabreport.simulation.recording import PAIRED
 
 _BRACES = UnicodeToLatexConversionRule(RULE_DICT, {ord("{"): r"\textbraceleft", ord("}"): r"\textbraceright"})

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.dollarmath.index import dollarmath_plugin
 from mdit_py_plugins.footnote.index import footnote_plugin
 
-from mabreport.errors import TextError
+from mabreport.core.errors import TextError
 
 Slots = Mapping[str, Callable[[], str]]
 """HTML of our own, by the marker that holds its place in the Markdown."""

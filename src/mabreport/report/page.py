@@ -5,14 +5,15 @@ from typing import Any
 from jinja2 import FunctionLoader
 from markupsafe import Markup
 
-from mabreport import bundle, notation
-from mabreport.experiment import Json
+from mabreport import bundle
+from mabreport.core import notation
+from mabreport.core.experiment import Json
+from mabreport.exhibits.table import estimate_decimals
 from mabreport.policies import POLICIES
 from mabreport.report import markdown
-from mabreport.report.exhibits import Exhibits
 from mabreport.report.findings import Findings, check_of, names
+from mabreport.report.placing import Exhibits
 from mabreport.report.sandbox import Sandbox, blaming
-from mabreport.report.table import estimate_decimals
 from mabreport.report.text import Text
 from mabreport.study import naming
 from mabreport.study.authors import full_name

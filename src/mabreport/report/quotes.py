@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, Protocol, Self
 
 from mabreport.analysis.reduced import Reduced
 from mabreport.analysis.statistics import paired_difference, plain
-from mabreport.errors import TextError
-from mabreport.experiment import Json
-from mabreport.notation import decimals, fixed, half_width, listed, plus_minus
+from mabreport.core.errors import TextError
+from mabreport.core.experiment import Json
+from mabreport.core.notation import decimals, fixed, half_width, listed, plus_minus
 from mabreport.report.markdown import escaped
 from mabreport.simulation.recording import PAIRED
 from mabreport.study.model import Study
@@ -95,10 +97,10 @@ class Source:
 
 class AgentView:
     def __init__(self, source: Source, index: int, exhibit: Callable[[str, str, int | None], str]) -> None:
-        entrant = source.study.entrants[index]
+        run = source.study.runs[index]
         self._source, self._index, self._exhibit = source, index, exhibit
-        self.label, self.id, self.policy = Label(entrant.label), entrant.slug, Label(entrant.agent.policy)
-        self.params = dict(entrant.agent.params)
+        self.label, self.id, self.policy = Label(run.label), run.id, Label(run.agent.policy)
+        self.params = dict(run.agent.params)
 
     def __str__(self) -> str:
         return str(self.label)
@@ -155,8 +157,8 @@ class Roster:
     def agents(self, label: str | None = None, policy: str | None = None, **params: Any) -> list[AgentView]:
         found = [
             view
-            for view, entrant in zip(self._views, self._study.entrants, strict=True)
-            if label in (None, entrant.label, entrant.slug, self._study.settings["agents"][entrant.entry]["label"])
+            for view, run in zip(self._views, self._study.runs, strict=True)
+            if label in (None, run.label, run.id, self._study.settings["agents"][run.entry]["label"])
             and policy in (None, view.policy, view.policy.removesuffix(".py"))
             and all(name in view.params and view.params[name] == value for name, value in params.items())
         ]
@@ -182,3 +184,27 @@ class Roster:
 
 def _labels(views: list[AgentView]) -> str:
     return listed([view.label[:] for view in views], most=20)
+
+
+class Shelf(Protocol):
+    def fetch(self, kind: str, name: str, agent: int | None) -> Callable[[], str]:
+        """What gives a figure's or table's HTML, once its turn comes. An unknown name is a TextError."""
+
+
+def vocabulary(source: Source, shelf: Shelf | None, hold: Callable[[Callable[[], str]], str]) -> dict[str, Any]:
+    """The names that a text can use. `hold` takes what gives a block of HTML, and returns what stands in for it."""
+
+    def exhibit(kind: str, name: str, agent: int | None = None) -> str:
+        return hold(shelf.fetch(kind, name, agent)) if shelf else ""
+
+    settings = source.study.settings
+    roster = Roster(source.study, [AgentView(source, index, exhibit) for index in range(len(source.reduced))])
+    facts = {key: settings[key] for key in ("steps", "episodes", "seed")} | settings["environment"]
+    return {
+        "study": SimpleNamespace(title=Label(settings["title"]), **facts),
+        "agent": roster.agent,
+        "agents": roster.agents,
+        "leader": roster.leader,
+        "figure": partial(exhibit, "figure"),
+        "table": partial(exhibit, "table"),
+    }

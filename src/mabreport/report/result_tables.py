@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from mabreport.experiment import Json
-from mabreport.notation import exact, fixed, percent
-from mabreport.report.findings import Findings, finals, names
-from mabreport.report.table import (
+from mabreport.core.experiment import Json
+from mabreport.core.notation import exact, fixed, percent
+from mabreport.exhibits.table import (
     Column,
     Table,
     common_decimals,
@@ -16,6 +15,7 @@ from mabreport.report.table import (
     verdicts,
     words,
 )
+from mabreport.report.findings import Findings, finals, names
 from mabreport.study.naming import sweep_name
 
 ARMS_AS_COLUMNS = 5

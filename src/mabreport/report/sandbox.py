@@ -10,8 +10,8 @@ from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
-from mabreport import notation
-from mabreport.errors import MabreportError, TextError
+from mabreport.core import notation
+from mabreport.core.errors import MabreportError, TextError
 
 LONGEST = 2_000_000
 """The most characters that a text may expand to."""

@@ -2,37 +2,30 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
-from types import SimpleNamespace
-from typing import Any, Protocol
+from typing import Any
 
 from jinja2 import FunctionLoader, Undefined
 from markupsafe import Markup
 
-from mabreport.errors import TextError
-from mabreport.experiment import Json
-from mabreport.notation import exact, significant
+from mabreport.core.errors import TextError
+from mabreport.core.experiment import Json
+from mabreport.core.notation import exact, significant
 from mabreport.report import markdown
 from mabreport.report.prose import ProseSandbox
-from mabreport.report.quotes import AgentView, Label, Roster, Rounded, Source
+from mabreport.report.quotes import AgentView, Rounded, Shelf, Source, vocabulary
 from mabreport.report.sandbox import LONGEST, Located, blaming
-
-
-class Shelf(Protocol):
-    def fetch(self, kind: str, name: str, agent: int | None) -> Callable[[], str]:
-        """What gives a figure's or table's HTML, once its turn comes. An unknown name is a TextError."""
 
 
 class Text:
     """Without a shelf, it leaves figures and tables out."""
 
     def __init__(self, source: Source, shelf: Shelf | None = None) -> None:
-        self._study, self._shelf = source.study, shelf
-        self._name, self._typed = self._study.settings["text"], self._study.text or ""
+        self._study = source.study
+        self._name, self._typed = (self._study.text.name, self._study.text.markdown) if self._study.text else ("", "")
         self._slots: dict[str, Callable[[], str]] = {}
         self.claims: list[Json] = []
-        views = [AgentView(source, index, self._exhibit) for index in range(len(source.reduced))]
-        self.title, self._tokens = markdown.split_title(self._filled_in(Roster(self._study, views)))
+        names = vocabulary(source, shelf, lambda html: self._hold(html, block=True))
+        self.title, self._tokens = markdown.split_title(self._filled_in(names | {"claim": self._claim}))
 
     def html(self) -> Markup:
         try:
@@ -42,18 +35,7 @@ class Text:
             line = f", line {self._typed.count(chr(10), 0, at) + 1}" if (at := self._typed.find(formula)) >= 0 else ""
             raise Located(f"{self._name}{line}: the formula {formula} is not LaTeX that can be shown.") from error
 
-    def _filled_in(self, roster: Roster) -> str:
-        settings = self._study.settings
-        facts = {key: settings[key] for key in ("steps", "episodes", "seed")} | settings["environment"]
-        names = {
-            "study": SimpleNamespace(title=Label(settings["title"]), **facts),
-            "agent": roster.agent,
-            "agents": roster.agents,
-            "leader": roster.leader,
-            "claim": self._claim,
-            "figure": partial(self._exhibit, "figure"),
-            "table": partial(self._exhibit, "table"),
-        }
+    def _filled_in(self, names: dict[str, Any]) -> str:
         loader = FunctionLoader(lambda name: (self._typed, name, None) if name == self._name else None)
         pieces, length = [], 0
         with blaming([self._name]):
@@ -66,9 +48,6 @@ class Text:
     def _hold(self, html: Callable[[], str], block: bool) -> str:
         self._slots[marker := markdown.marker(len(self._slots), block)] = html
         return f"\n\n{marker}\n\n" if block else marker
-
-    def _exhibit(self, kind: str, name: str, agent: int | None = None) -> str:
-        return self._hold(self._shelf.fetch(kind, name, agent), block=True) if self._shelf else ""
 
     def _claim(self, sentence: str, condition: bool) -> str:
         if not isinstance(sentence, str) or not isinstance(condition, bool):

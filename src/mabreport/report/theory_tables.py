@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from mabreport.notation import decimals, exact, fixed, significant
-from mabreport.report.findings import Findings, check_of, finals
-from mabreport.report.table import (
+from mabreport.core.notation import decimals, exact, fixed, significant
+from mabreport.exhibits.table import (
     Column,
     Table,
     estimate_decimals,
@@ -15,6 +14,7 @@ from mabreport.report.table import (
     verdicts,
     words,
 )
+from mabreport.report.findings import Findings, check_of, finals
 
 
 def verdict_matrix(found: Findings) -> Table | None:

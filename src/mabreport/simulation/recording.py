@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mabreport.experiment import Experiment
+from mabreport.core.experiment import Experiment
 from mabreport.lockstep.jit import inlined
 
 Floats = NDArray[np.float64]

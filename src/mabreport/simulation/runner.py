@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from mabreport.experiment import Agent, Experiment
+from mabreport.core.experiment import Agent, Experiment, NormalPrior
 from mabreport.lockstep.block import ARM, BLOCK, LANES, Arms, Block, allocate
 from mabreport.lockstep.jit import compiled
 from mabreport.policies import POLICIES, estimate_rule
@@ -58,7 +58,7 @@ def simulate(
 
 def _settings(experiment: Experiment, agent: Agent) -> kernel.Settings:
     environment, horizons = experiment.environment, experiment.horizons
-    prior = environment.prior or {"mean": 0.0, "std": 1.0}
+    prior = vars(environment.prior) if isinstance(environment.prior, NormalPrior) else {"mean": 0.0, "std": 1.0}
     initial, step_size = estimate_rule(agent)
     world_key, chance_key = np.random.SeedSequence(experiment.seed).generate_state(2, np.uint64)
     return kernel.Settings(

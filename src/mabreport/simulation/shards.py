@@ -1,6 +1,6 @@
 """How an agent's episodes are split into jobs. It depends on the study alone, so the numbers do too."""
 
-from mabreport.experiment import Agent, Experiment
+from mabreport.core.experiment import Agent, Experiment
 from mabreport.lockstep.block import LANES
 from mabreport.policies import POLICIES
 

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numba.extending import is_jitted
 
-from mabreport.errors import PolicyError
-from mabreport.experiment import Agent
-from mabreport.fingerprint import fingerprint
+from mabreport.core.errors import PolicyError
+from mabreport.core.experiment import Agent
+from mabreport.core.fingerprint import fingerprint
 from mabreport.lockstep.block import LANES, Arms, Block
 from mabreport.lockstep.jit import compiled, helper
 from mabreport.simulation.numba_extensions import arm_number, borrowed, for_policy, read_only

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from mabreport.errors import ResultsError
+from mabreport.core.errors import ResultsError
 
 MOST_FILES = 100_000
 LARGEST_FILE = 500_000_000

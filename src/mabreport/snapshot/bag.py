@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from mabreport import disk
-from mabreport.errors import ResultsError
-from mabreport.experiment import Json
+from mabreport.core import disk
+from mabreport.core.errors import ResultsError
+from mabreport.core.experiment import Json
 from mabreport.snapshot.archive import Archive
 
 FORMAT = 1

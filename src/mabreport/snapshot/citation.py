@@ -6,8 +6,8 @@ import unicodedata
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
-from mabreport.experiment import Json
-from mabreport.notation import listed
+from mabreport.core.experiment import Json
+from mabreport.core.notation import listed
 from mabreport.report.latex import latex_text
 from mabreport.study.authors import full_name, name_parts
 

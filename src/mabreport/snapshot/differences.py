@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from mabreport.analysis.movement import FINAL, Move, matched_agents, moves
-from mabreport.experiment import Json
-from mabreport.notation import decimals, fixed
+from mabreport.core.experiment import Json
+from mabreport.core.notation import decimals, fixed
 
 MOST_LISTED = 40
 

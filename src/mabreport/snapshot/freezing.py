@@ -11,15 +11,15 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from mabreport.disk import PARTIAL
-from mabreport.errors import MabreportError, StudyError
+from mabreport.core.disk import PARTIAL
+from mabreport.core.errors import MabreportError, StudyError
 from mabreport.report.folder import results_folder
 from mabreport.snapshot import bag, origin
 from mabreport.snapshot.archive import open_archive
 from mabreport.snapshot.citation import citation
 from mabreport.snapshot.note import note
 from mabreport.study.load import load_study
-from mabreport.study.writer import study_yaml
+from mabreport.study.writer import frozen_files
 from mabreport.workflow import launch, products
 from mabreport.workflow.locks import RUN, locked
 from mabreport.workflow.plan import Plan
@@ -81,10 +81,8 @@ def _payload(plan: Plan, stand_in: str, today: str) -> Iterator[tuple[str, bytes
     about = {"format": bag.FORMAT, "id": stand_in, "frozen": today}
     about |= {key: summary[key] for key in ("digest", "versions")}
     about |= {"git": origin.git_state(Path(plan.source).parent), "packages": (packages := origin.packages())}
-    texts = {
-        bag.STUDY + name: text for name, text in (study.files | {"study.yaml": study_yaml(study.settings)}).items()
-    }
-    texts |= {name: cited[form] for form, name in bag.CITATIONS.items()}
+    yield from ((bag.STUDY + name, content) for name, content in frozen_files(study).items())
+    texts = {name: cited[form] for form, name in bag.CITATIONS.items()}
     texts |= {bag.ABOUT: json.dumps(about, indent=1) + "\n", bag.NOTE: note(about, cited)}
     texts["data/requirements.txt"] = "".join(f"{name}=={version}\n" for name, version in packages.items())
     yield from ((name, text.encode()) for name, text in texts.items())

@@ -1,6 +1,6 @@
 """The README inside a snapshot."""
 
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
 
 _NOTE = """\
 # mabreport snapshot {id}

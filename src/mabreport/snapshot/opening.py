@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mabreport.errors import ResultsError
-from mabreport.experiment import Json
-from mabreport.results import FORMAT, SUMMARY, Columns, Results
+from mabreport.core.errors import ResultsError
+from mabreport.core.experiment import Json
+from mabreport.results.folder import FORMAT, SUMMARY, Columns, Results
 from mabreport.snapshot import bag
 from mabreport.snapshot.archive import Archive, open_archive
 

@@ -11,8 +11,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from mabreport import bundle
-from mabreport.experiment import Json
-from mabreport.fingerprint import PACKAGE, source_files
+from mabreport.core.experiment import Json
+from mabreport.core.fingerprint import PACKAGE, source_files
 from mabreport.workflow.code import MODULES
 
 _GENERATED = ("results", "frozen", ".mabreport", ".snakemake")

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from mabreport.analysis.movement import moves
-from mabreport.errors import MabreportError, ResultsError
+from mabreport.core.errors import MabreportError, ResultsError
+from mabreport.core.experiment import Json
 from mabreport.evaluation import evaluate_study
-from mabreport.experiment import Json
-from mabreport.results import Results
+from mabreport.results.folder import Results
 from mabreport.simulation.shards import SHARD_EFFORT, effort
 from mabreport.snapshot import bag
 from mabreport.snapshot.archive import Archive

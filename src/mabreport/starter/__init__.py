@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from mabreport import bundle
-from mabreport.errors import MabreportError
+from mabreport.core.errors import MabreportError
 from mabreport.study.load import load_study
 from mabreport.study.schema import json_schema, suggest
 
@@ -37,9 +37,10 @@ def _study_files(example: str | None) -> dict[str, str]:
         raise MabreportError(f"There is no bundled study called {example}.\n  {suggest(example, examples)}")
     path = examples[example] if example else HERE / "study.yaml"
     study, yaml = load_study(path), re.sub(r"\$schema=\S+", "$schema=study.schema.json", path.read_text("utf-8"))
+    files = {name: content.decode() for name, content in study.files.items()}
     if study.text is None:
         return {
             "study.yaml": yaml + _TEXT_KEY,
             "discussion.md": (HERE / "discussion.md").read_text("utf-8"),
-        } | study.files
-    return {"study.yaml": yaml} | study.files
+        } | files
+    return {"study.yaml": yaml} | files

@@ -2,7 +2,7 @@
 
 import re
 
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
 
 _PARTICLES = "da|das|de|del|della|den|der|di|dos|du|la|le|ten|ter|van|von|zu"
 _GROUPS = (

@@ -7,14 +7,16 @@ from itertools import count, product
 from pathlib import Path
 from typing import Any
 
-from mabreport.experiment import Agent, Environment, Experiment, Json
+from mabreport.core.experiment import Agent, Environment, Experiment, Json, NormalPrior, UniformPrior, UserCode
 from mabreport.policies import POLICIES
 from mabreport.study import limits, naming, schema
 from mabreport.study.authors import names_several
-from mabreport.study.files import NamedFiles, policy_parameters
-from mabreport.study.model import Entrant, Study
+from mabreport.study.files import NamedFiles
+from mabreport.study.model import NamedEnvironment, Run, Study
 from mabreport.study.reader import Document, Location, read_document
 from mabreport.study.schema import shown, suggest, validated
+from mabreport.study.text import read_text
+from mabreport.study.user_policies import read_policy
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -33,19 +35,21 @@ def load_study(source: Source, overrides: Mapping[str, Any] | None = None) -> St
 
     settings["authors"] = [_author(author, document, ("authors", i)) for i, author in enumerate(settings["authors"])]
     settings["environment"] = _environment(settings["environment"], document)
-    environment = Environment(**settings["environment"])
+    given = settings["environment"]
+    prior = None if given["means"] else NormalPrior(**given["prior"]) if given.get("prior") else UniformPrior(0, 1)
+    environment = Environment(**given | {"means": given["means"] and tuple(given["means"]), "prior": prior})
     experiment = Experiment(environment, *(settings[key] for key in ("steps", "episodes", "seed", "float16_demo")))
 
-    files, text, templates = NamedFiles(folder, document), None, dict[str, str]()
+    files, templates = NamedFiles(folder, document), dict[str, str]()
     entries = settings["agents"]
     settings["agents"] = [_entry(entry, environment, files, ("agents", i)) for i, entry in enumerate(entries)]
     _refuse_past_limits(settings["agents"], experiment, document)
-    entrants = _entrants(settings["agents"], files)
-    if settings["text"]:
-        settings["text"], text = files.read(settings["text"], ("text",))
+    runs, text = _entrants(settings["agents"], files, experiment), read_text(settings, files)
     if settings["templates"]:
         settings["templates"], templates = files.read_templates(settings["templates"], ("templates",))
-    return Study(name, settings, experiment, entrants, text, templates)
+    sizes = {key: settings[key] for key in ("steps", "episodes")}
+    named = NamedEnvironment("bernoulli", "Bernoulli", given | sizes, experiment)
+    return Study(name, settings, [named], runs, text, templates)
 
 
 def _author(author: Any, document: Document, location: Location) -> str | Json:
@@ -85,8 +89,7 @@ def _entry(given: Json, environment: Environment, files: NamedFiles, location: L
     document, name, place = files.document, given.get("policy"), (*location, "policy")
     name = os.fspath(name) if isinstance(name, os.PathLike) else _in_any_case(name, POLICIES)
     if isinstance(name, str) and name.endswith(".py"):
-        name, source = files.read(name, place)
-        section = schema.user_section(policy_parameters(name, source))
+        name, _, section = read_policy(name, files, place)
     elif isinstance(name, str) and name in POLICIES:
         if POLICIES[name].arms not in (None, environment.kind):
             problem = f"is {name}, which cannot play {environment.kind} arms"
@@ -120,19 +123,21 @@ def _refuse_past_limits(entries: list[Json], experiment: Experiment, document: D
             raise document.error((), f"has {size:,} {unit}, past the limit of {limit:,}", "Split it, or shrink it.")
 
 
-def _entrants(entries: list[Json], files: NamedFiles) -> list[Entrant]:
-    entrants: dict[str, Entrant] = {}
+def _entrants(entries: list[Json], files: NamedFiles, experiment: Experiment) -> list[Run]:
+    entrants: dict[str, Run] = {}
     slugs: set[str] = set()
     for index, entry in enumerate(entries):
         sweep = _sweep(entry)
         swept = [key for key, values in sweep.items() if len(values) > 1]
         for values in product(*sweep.values()):
-            agent = Agent(entry["policy"], dict(zip(sweep, values, strict=True)), files.texts.get(entry["policy"]))
+            name = entry["policy"]
+            code = UserCode(name, {name: files.texts[name].encode()}) if name in files.texts else None
+            agent = Agent(name, dict(zip(sweep, values, strict=True)), code)
             label, stem = naming.label(agent, entry["label"], swept), naming.slug(agent)
             if label in entrants:
                 problem = f"makes a second agent called “{label}”"
                 raise files.document.error(("agents", index), problem, "Remove it, or give it a label of its own.")
             slug = next(slug for n in count(1) if (slug := stem if n == 1 else f"{stem}--{n}") not in slugs)
             slugs.add(slug)
-            entrants[label] = Entrant(agent, label, slug, index)
+            entrants[label] = Run(experiment, agent, label, slug, index)
     return list(entrants.values())

@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
-from mabreport.experiment import Agent
-from mabreport.fingerprint import fingerprint
-from mabreport.notation import exact
+from mabreport.core.experiment import Agent
+from mabreport.core.fingerprint import fingerprint
+from mabreport.core.notation import exact
 from mabreport.policies import POLICIES
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
-from mabreport.errors import StudyError
+from mabreport.core.errors import StudyError
 from mabreport.study import limits
 
 Location = tuple[str | int, ...]

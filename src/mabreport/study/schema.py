@@ -8,14 +8,14 @@ from typing import Annotated, Any, Literal, Union
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from mabreport.errors import StudyError
-from mabreport.experiment import Json
-from mabreport.notation import listed
+from mabreport.core.errors import StudyError
+from mabreport.core.experiment import Json
+from mabreport.core.notation import listed
 from mabreport.policies import POLICIES
 from mabreport.policies.base import REQUIRED, Parameter
 from mabreport.study import limits
 from mabreport.study.reader import Document, Location
-from mabreport.study.values import Date, Flag, Line, UserValue, matching, number, one_or_more, or_none, whole
+from mabreport.study.values import Date, Flag, Line, matching, number, one_or_more, or_none, whole
 
 
 class Section(BaseModel):
@@ -97,15 +97,6 @@ def policy_section(name: str, arms: str | None = None) -> type[Section]:
     policy = POLICIES[name]
     fields = {p.name: _parameter_field(p) for p in policy.parameters if arms is None or p.arms in (None, arms)}
     return _section(name, policy=(Literal[name], REQUIRED, policy.rule), label=_LABEL, **fields)
-
-
-def user_section(defaults: dict[str, Any]) -> type[Section]:
-    """The keys of an entry for a user's `choose`. Aliases keep its names clear of pydantic's own."""
-    fields: dict[str, Any] = {
-        f"parameter_{index}": (one_or_more(UserValue), Field(default, alias=name, validate_default=True))
-        for index, (name, default) in enumerate(defaults.items())
-    }
-    return create_model("UserPolicy", __base__=Section, policy=(Line, REQUIRED), label=(Line | None, None), **fields)
 
 
 def json_schema() -> Json:

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from mabreport.notation import exact
+from mabreport.core.notation import exact
 from mabreport.policies.base import LARGEST
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

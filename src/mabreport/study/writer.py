@@ -5,7 +5,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
+from mabreport.study.model import Study
 
 
 def study_yaml(settings: Json) -> str:
@@ -18,6 +19,11 @@ def study_yaml(settings: Json) -> str:
     used = {key: _pruned(value) for key, value in settings.items() if value not in (None, []) and value is not False}
     yaml.dump(used, text := io.StringIO())
     return text.getvalue()
+
+
+def frozen_files(study: Study) -> dict[str, bytes]:
+    """A folder that builds the same study anywhere: study.yaml, and the files that it names."""
+    return study.files | {"study.yaml": study_yaml(study.settings).encode()}
 
 
 def _pruned(value: Any) -> Any:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from mabreport.disk import PARTIAL
+from mabreport.core.disk import PARTIAL
 from mabreport.workflow.code import MODULES
 from mabreport.workflow.locks import RUN, locked
 from mabreport.workflow.plan import PLANS, Plan

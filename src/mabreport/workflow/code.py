@@ -1,10 +1,10 @@
 """Which code and which packages each rule's output depends on, beyond what its inputs already do."""
 
 from mabreport import bundle
-from mabreport.fingerprint import ENGINE, code_fingerprint, fingerprint
+from mabreport.core.fingerprint import ENGINE, code_fingerprint, fingerprint
 
-_ANALYSIS = ("analysis", "notation.py", "workflow/products.py")
-_FIGURES = ("figures", "results.py", "spreadsheet.py", "study")
+_ANALYSIS = ("analysis", "core/notation.py", "workflow/products.py")
+_FIGURES = ("exhibits", "sections", "results", "stages.py", "core/spreadsheet.py", "study")
 
 MODULES = {
     "simulate": (*ENGINE, "workflow/store.py"),
@@ -12,7 +12,7 @@ MODULES = {
     "compare": _ANALYSIS,
     "plot": _FIGURES,
     "overview": _FIGURES,
-    "render": ("bundle.py", "report", "versions.py", "workflow"),
+    "render": ("bundle.py", "report", "core/versions.py", "workflow"),
     "check": (),
 }
 PACKAGES = {

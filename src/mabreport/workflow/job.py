@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from mabreport.errors import MabreportError, ResultsError
+from mabreport.core.errors import MabreportError, ResultsError
 from mabreport.workflow.code import rule_code
 from mabreport.workflow.plan import Job, Plan
 from mabreport.workflow.store import STORE

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from mabreport import bundle
-from mabreport.errors import MabreportError, StudyError
-from mabreport.fingerprint import PACKAGE
-from mabreport.notation import counted, significant
+from mabreport.core.errors import MabreportError, StudyError
+from mabreport.core.fingerprint import PACKAGE
+from mabreport.core.notation import counted, significant
 from mabreport.study.load import load_study
 from mabreport.workflow import products, publishing, store
 from mabreport.workflow.job import PLAN_VARIABLE, PROBLEMS

@@ -4,13 +4,12 @@ A job's key is a fingerprint of its settings, its code and its inputs' keys, and
 that exists is up to date, whatever its date or Snakemake's records say.
 """
 
-import json
-from dataclasses import asdict, dataclass
+import pickle
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from mabreport import disk
+from mabreport.core import disk
 from mabreport.study.model import Study
 from mabreport.workflow.store import STORE, path_of
 
@@ -42,12 +41,11 @@ class Plan:
 
     @classmethod
     def read(cls, path: Path) -> "Plan":
-        data: dict[str, Any] = json.loads(path.read_bytes())
-        jobs = {key: Job(**job) for key, job in data["jobs"].items()}
-        return cls(Study.from_json(data["study"]), data["source"], data["code"], jobs)
+        plan: Plan = pickle.loads(path.read_bytes())
+        return plan
 
     def write(self) -> None:
-        disk.write(self.path, json.dumps(asdict(self)).encode())
+        disk.write(self.path, pickle.dumps(self))
 
     @property
     def path(self) -> Path:

@@ -4,10 +4,10 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from mabreport.fingerprint import fingerprint
+from mabreport.core.fingerprint import fingerprint
+from mabreport.core.versions import version, versions
 from mabreport.simulation.shards import shards, step_effort
 from mabreport.study.model import Study
-from mabreport.versions import version, versions
 from mabreport.workflow.code import MODULES, PACKAGES, rule_code
 from mabreport.workflow.plan import Job, Plan
 
@@ -31,7 +31,7 @@ def make_plan(study: Study, source: str) -> Plan:
         reduced.append(add("reduce", recordings, agent=index))
         plots.append(add("plot", [reduced[-1]], pdf, agent=index))
     comparison = add("compare", reduced, study.sweeps)
-    overview = add("overview", [*reduced, comparison], [pdf, [asdict(entrant) for entrant in study.entrants]])
+    overview = add("overview", [*reduced, comparison], [pdf, [asdict(run) for run in study.runs]])
     report = add("render", [*reduced, comparison, *plots, overview], [asdict(study), versions()])
     add("check", [report])
     return Plan(study, source, code, jobs)
@@ -40,7 +40,7 @@ def make_plan(study: Study, source: str) -> Plan:
 def simulation_minutes(plan: Plan, job: Job) -> float:
     """Roughly, on one core."""
     experiment, (start, stop) = plan.study.experiment, job.episodes
-    agent = plan.study.entrants[job.agent].agent
+    agent = plan.study.runs[job.agent].agent
     return max(stop - start, 32) * experiment.steps * step_effort(experiment, agent) / EFFORT_PER_MINUTE
 
 

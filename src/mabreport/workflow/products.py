@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mabreport.analysis.reduced import Reduced
-from mabreport.experiment import Json
+from mabreport.core.experiment import Json
 from mabreport.workflow import store
 from mabreport.workflow.plan import Job, Plan
 
@@ -28,8 +28,8 @@ def report_parts(plan: Plan) -> "Parts":
     from mabreport.report.folder import Parts
 
     job = plan.render
-    overview, details = store.Files(*plan.inputs(job, "overview")), list(map(store.Files, plan.inputs(job, "plot")))
-    return Parts(plan.study, reduced_inputs(plan, job), comparison_input(plan, job), overview, details)
+    overviews, details = (list(map(store.Files, plan.inputs(job, rule))) for rule in ("overview", "plot"))
+    return Parts(plan.study, reduced_inputs(plan, job), comparison_input(plan, job), overviews, details)
 
 
 def receipt(plan: Plan) -> Json:

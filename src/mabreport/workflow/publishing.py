@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from mabreport import disk
+from mabreport.core import disk
 from mabreport.workflow.store import STORE
 
 MANIFEST = "SHA256SUMS"

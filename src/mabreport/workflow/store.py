@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from mabreport.disk import replacing
-from mabreport.errors import ResultsError
+from mabreport.core.disk import replacing
+from mabreport.core.errors import ResultsError
 
 STORE = Path(".mabreport")
 _SEAL_LENGTH = 64

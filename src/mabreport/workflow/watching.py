@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from mabreport import bundle
-from mabreport.errors import StudyError
+from mabreport.core.errors import StudyError
 from mabreport.study.load import load_study
 from mabreport.workflow import launch
 

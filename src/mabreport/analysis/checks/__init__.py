@@ -6,17 +6,28 @@ import numpy as np
 
 from mabreport.analysis.checks import any_policy, epsilon_greedy, regret
 from mabreport.analysis.checks.base import Case, Check, DoesNotApply, Test
-from mabreport.experiment import Json
+from mabreport.analysis.reduced import Arrays
+from mabreport.analysis.verdict import CheckResult
+from mabreport.core.experiment import Agent, Experiment, Json
+from mabreport.simulation.recording import Recording
 
 STUDY_RISK = 1e-3
 CHECKS = [c for module in (epsilon_greedy, regret, any_policy) for c in vars(module).values() if isinstance(c, Check)]
 
 
-def run_checks(cases: Iterable[Case], study_risk: float = STUDY_RISK) -> list[list[Json]]:
+def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arrays:
+    """What the checks need of a run's recording, beyond its statistics. It joins the run's arrays."""
+    return {"surplus": recording.surplus[:, 0]}
+
+
+def run_checks(cases: Iterable[Case], study_risk: float = STUDY_RISK) -> list[list[CheckResult]]:
     """Each agent's checks, with their verdicts."""
     tests = [{c.name: _attempt(c, case) for c in CHECKS if c.concerns(case.agent)} for case in cases]
     count = sum(isinstance(test, Test) for agent in tests for test in agent.values())
-    return [[{"name": name} | _judge(test, study_risk / max(count, 1)) for name, test in t.items()] for t in tests]
+    return [
+        [CheckResult(name, "policy", **_judge(test, study_risk / max(count, 1))) for name, test in t.items()]
+        for t in tests
+    ]
 
 
 def _attempt(check: Check, case: Case) -> Test | str:

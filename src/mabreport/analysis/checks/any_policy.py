@@ -18,14 +18,14 @@ def estimates(case: Case) -> Test:
     if estimate_rule(case.agent)[1]:
         raise DoesNotApply("with a constant step size the estimates are not sample means")
     episodes, steps, jump = experiment.episodes, experiment.steps, float(environment.bernoulli)
-    pulls = case.reduced.arrays["pulls"][-1] * episodes
+    pulls = case.arrays["pulls"][-1] * episodes
 
     def tolerance(risk: float) -> Any:
         total = bernstein_at_any_count(arms.variances(environment), jump, pulls, episodes * steps, risk)
         return total / episodes + steps * arms.rounding(experiment)
 
     limits = (-steps, steps) if environment.bernoulli else (-np.inf, np.inf)
-    return Test(0.0, case.reduced.arrays["surplus"], tolerance, each_arm(range(environment.arms)), limits)
+    return Test(0.0, case.arrays["surplus"], tolerance, each_arm(range(environment.arms)), limits)
 
 
 @check("Reward", "The mean reward agrees with the true means of the arms that were pulled.")
@@ -34,7 +34,7 @@ def reward(case: Case) -> Test:
     variance, jump = arms.variances(environment).max(), float(environment.bernoulli)
     expected = case.final("mean_of_arms_pulled")
     if environment.fixed_means:  # the pull counts then give it without the kernel's own sum
-        expected = (case.reduced.arrays["pulls"][-1] * environment.fixed_means).sum() / experiment.steps
+        expected = (case.arrays["pulls"][-1] * environment.fixed_means).sum() / experiment.steps
     count = experiment.episodes * experiment.steps
     return Test(
         expected,

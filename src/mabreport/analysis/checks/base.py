@@ -5,18 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mabreport.analysis.reduced import Reduced
-from mabreport.experiment import Agent, Experiment
+from mabreport.analysis.reduced import Arrays
+from mabreport.core.experiment import Agent, Experiment
 
 
 @dataclass(frozen=True)
 class Case:
     experiment: Experiment
     agent: Agent
-    reduced: Reduced
+    arrays: Arrays
 
     def final(self, quantity: str, statistic: str = "mean") -> float:
-        return float(self.reduced.summary["final"][quantity][statistic])
+        """The mean or the std across episodes, at the last step."""
+        return float(self.arrays[quantity + ("_std" if statistic == "std" else "")][-1])
 
 
 @dataclass(frozen=True)

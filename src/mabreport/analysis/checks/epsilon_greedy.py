@@ -11,8 +11,8 @@ from mabreport.analysis.theory import arms
 from mabreport.analysis.theory import first_steps as exact
 from mabreport.analysis.theory.lock_in import LockIn
 from mabreport.analysis.theory.long_run import LongRun, broken_assumption
-from mabreport.experiment import Agent
-from mabreport.notation import significant
+from mabreport.core.experiment import Agent
+from mabreport.core.notation import significant
 from mabreport.simulation.recording import Floats
 
 
@@ -29,7 +29,7 @@ def _plain_means(case: Case, bernoulli: bool = False) -> list[float]:
         raise DoesNotApply(reason)
     if bernoulli and not case.experiment.environment.bernoulli:
         raise DoesNotApply("it is solved for Bernoulli arms only")
-    return case.experiment.environment.means or []
+    return list(case.experiment.environment.means or [])
 
 
 def _converged(case: Case) -> LongRun:
@@ -64,7 +64,7 @@ def line(case: Case) -> Test:
 
 @check("Losing arms", "In the second half, each losing arm is pulled with probability ε/K.", _epsilon_greedy)
 def losing_pulls(case: Case) -> Test:
-    theory, experiment, pulls = _converged(case), case.experiment, case.reduced.arrays["pulls"]
+    theory, experiment, pulls = _converged(case), case.experiment, case.arrays["pulls"]
     losing, late = np.flatnonzero(theory.gaps), experiment.steps - experiment.half
     if not len(losing):
         raise DoesNotApply("no arm is worse than another")
@@ -86,7 +86,7 @@ def std(case: Case) -> Test:
     if episodes == 1:
         raise DoesNotApply("one episode has no spread")
     # Total reward = T·max(p) - regret + noise, so its std is within the regret's std of the noise's.
-    noise = float((case.reduced.arrays["pulls"][-1] * arms.variances(environment)).sum())
+    noise = float((case.arrays["pulls"][-1] * arms.variances(environment)).sum())
     regret, jump = case.final("regret", "std"), float(environment.bernoulli)
     if theory.epsilon == 1:  # nothing is learnt, and the total is a sum of independent steps
         noise, regret, jump = steps * theory.variance, 0.0, jump or theory.gaps.max()
@@ -110,7 +110,7 @@ def first_steps(case: Case) -> Test:
     mean, variance = exact.mean_reward(means, params["epsilon"], params["initial"], steps)
     return Test(
         mean,
-        case.reduced.arrays["mean_reward"][:steps],
+        case.arrays["mean_reward"][:steps],
         lambda risk: bernstein(variance, np.maximum(mean, 1 - mean), experiment.episodes, risk),
         [f"step {step + 1}" for step in range(steps)],
         limits=(0, 1),
@@ -158,7 +158,7 @@ def greedy_estimates(case: Case) -> Test:
     expected, bias = theory.kept * theory.means, theory.kept * theory.search
     return Test(
         expected,
-        case.reduced.arrays["estimate"][-1],
+        case.arrays["estimate"][-1],
         lambda risk: bias + bernstein(np.minimum(expected + bias, 0.25), 1.0, case.experiment.episodes, risk),
         each_arm(range(len(expected))),
         limits=(0, 1),

@@ -1,15 +1,16 @@
 """Properties of the arms alone."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
 
-from mabreport.experiment import Environment, Experiment
+from mabreport.core.experiment import Environment, Experiment, NormalPrior
 from mabreport.simulation.recording import Floats
 
 
-def gaps(means: list[float]) -> Floats:
+def gaps(means: Sequence[float]) -> Floats:
     return np.array(max(means) - np.array(means))
 
 
@@ -41,7 +42,7 @@ def lai_robbins(environment: Environment) -> float | None:
 def rounding(experiment: Experiment) -> float:
     """The most that float64 can lose from a mean reward, in summing over steps and then over episodes."""
     environment = experiment.environment
-    prior = environment.prior or {"mean": 1.0, "std": 0.0}
+    prior = vars(environment.prior) if isinstance(environment.prior, NormalPrior) else {"mean": 1.0, "std": 0.0}
     spread = prior["std"] + environment.noise + environment.drift * math.sqrt(experiment.steps)
     size = max(map(abs, environment.means or [prior["mean"]])) + 10 * spread
     return size * (experiment.steps + experiment.episodes / 64 + 100) * 2.0**-52

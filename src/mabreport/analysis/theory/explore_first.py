@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from mabreport.experiment import Environment
+from mabreport.core.experiment import Environment
 from mabreport.simulation.recording import Floats
 
 BUDGET = 200_000_000

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mabreport.analysis.theory.arms import divergence, gaps, variances
-from mabreport.experiment import Agent, Experiment
+from mabreport.core.experiment import Agent, Experiment
 from mabreport.simulation.recording import Floats
 
 DOUBT = 0.1

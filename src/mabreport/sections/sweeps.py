@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mabreport.figures.chart import AGENT_COLOURS, INK, Figure, Panel, Series
-from mabreport.figures.field import Field
-from mabreport.notation import exact
+from mabreport.core.notation import exact
+from mabreport.exhibits.figure import AGENT_COLOURS, INK, Figure, Panel, Series
+from mabreport.sections.field import Field
 from mabreport.study import naming
 
 PANELS = 4
@@ -19,7 +19,7 @@ def sweep_figures(field: Field) -> Iterator[Figure]:
 
 def _parameter_study(field: Field, members: list[int], name: str) -> Figure:
     """The parameter with the most values runs along x, and each combination of the others is a line."""
-    agents, horizons = {i: field.study.entrants[i].agent for i in members}, field.study.experiment.horizons
+    agents, horizons = {i: field.study.runs[i].agent for i in members}, field.study.experiment.horizons
     first = agents[members[0]]
     values = {key: list(dict.fromkeys(agent.params[key] for agent in agents.values())) for key in first.params}
     along, *others = sorted((key for key in values if len(values[key]) > 1), key=lambda key: -len(values[key]))

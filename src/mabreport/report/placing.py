@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from mabreport.errors import TextError
-from mabreport.experiment import Json
-from mabreport.figures.chart import INDEX
-from mabreport.notation import listed
+from mabreport.core.errors import TextError
+from mabreport.core.experiment import Json
+from mabreport.core.notation import listed
+from mabreport.exhibits.figure import INDEX
+from mabreport.exhibits.table import Table
 from mabreport.report.findings import Findings
 from mabreport.report.float16_tables import float16_tables
 from mabreport.report.result_tables import arms, result_tables
-from mabreport.report.table import Table
 from mabreport.report.theory_tables import theory_tables
 
 Files = Mapping[str, bytes]

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mabreport.analysis.reduced import Reduced
-from mabreport.errors import ResultsError
-from mabreport.experiment import Experiment, Json
+from mabreport.core.errors import ResultsError
+from mabreport.core.experiment import Experiment, Json
+from mabreport.core.spreadsheet import to_csv
+from mabreport.core.versions import versions
 from mabreport.simulation.recording import CURVES, PAIRED
-from mabreport.spreadsheet import to_csv
 from mabreport.study.model import Study
-from mabreport.versions import versions
 
 FORMAT = 1
 REPORT, SUMMARY = "report.html", "results.json"
@@ -84,15 +84,15 @@ def verdicts(summary: Json) -> str:
 def summarise(study: Study, reduced: Sequence[Reduced], comparison: Json) -> Json:
     """results.json, with the claims still to be filled in."""
     agents: list[Json] = [
-        {"policy": entrant.agent.policy, "params": entrant.agent.params, "label": entrant.label, "id": entrant.slug}
+        {"policy": run.agent.policy, "params": run.agent.params, "label": run.label, "id": run.id}
         | statistics.summary
         | {"checks": checks}
-        for entrant, statistics, checks in zip(study.entrants, reduced, comparison["checks"], strict=True)
+        for run, statistics, checks in zip(study.runs, reduced, comparison["checks"], strict=True)
     ]
     return {
         "format": FORMAT,
         "study": study.settings,
-        "files": {name: hashlib.sha256(text.encode()).hexdigest() for name, text in sorted(study.files.items())},
+        "files": {name: hashlib.sha256(content).hexdigest() for name, content in sorted(study.files.items())},
         "digest": hashlib.sha256("".join(agent["digest"] for agent in agents).encode()).hexdigest(),
         "versions": versions(),
         "agents": agents,

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mabreport.experiment import Agent, Json
-from mabreport.figures.agent import NAIVE, REPAIRED
-from mabreport.figures.chart import AGENT_COLOURS, INK, Figure, Panel, Series
-from mabreport.figures.field import Field
-from mabreport.figures.sweeps import sweep_figures
-from mabreport.notation import exact, significant
+from mabreport.core.experiment import Agent, Json
+from mabreport.core.notation import exact, significant
+from mabreport.exhibits.figure import AGENT_COLOURS, INK, Figure, Panel, Series
+from mabreport.sections.agent import NAIVE, REPAIRED
+from mabreport.sections.field import Field
+from mabreport.sections.sweeps import sweep_figures
 
 
 def _bands(field: Field) -> str:
@@ -52,9 +52,9 @@ def mean_reward_std(field: Field) -> Figure:
 
 def line(field: Field) -> Figure | None:
     by_initial: dict[float, list[tuple[Agent, Json]]] = {}
-    for entrant, agent in zip(field.study.entrants, field.reduced, strict=True):
+    for run, agent in zip(field.study.runs, field.reduced, strict=True):
         if "theory" in agent.summary:
-            by_initial.setdefault(entrant.agent.params["initial"], []).append((entrant.agent, agent.summary["final"]))
+            by_initial.setdefault(run.agent.params["initial"], []).append((run.agent, agent.summary["final"]))
     if not by_initial:
         return None
     theory = field.comparison["theory"]["line"]

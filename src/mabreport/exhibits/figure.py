@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mabreport.spreadsheet import to_csv
+from mabreport.core.spreadsheet import to_csv
 
 INDEX = "index.json"
 """Among the drawn files, the one that describes the others."""
@@ -15,7 +15,7 @@ GREY = "#bbbbbb"
 AGENT_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255")
 ARM_COLOURS = ("#cc6677", "#332288", "#44aa99", "#ddcc77", "#88ccee", "#882255", "#117733", "#aa4499", "#999933")
 
-Style = Literal["line", "fine", "thin", "dashed", "dots", "rings", "joined", "bars"]
+Style = Literal["line", "fine", "thin", "dashed", "dots", "rings", "joined", "bars", "boxes"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,19 @@ class Series:
     legend: str | bool = True
     """False for no entry, or the text of an entry that several series share."""
     sets_range: bool = True
+    dashes: int = 0
+    """Which pattern of dashes, and which marker, tells it from the other series without colour."""
+    quartiles: tuple[Any, Any] | None = None
+    """For "boxes": the ends of each box. `y` is then the median, and `low` and `high` end the whiskers."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Points out a place: the point (x, y), or without `y` the whole vertical line at x."""
+
+    text: str
+    x: float
+    y: float | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,7 @@ class Panel:
     """If x counts categories."""
     y_range: tuple[float, float] | None = None
     small: bool = False
+    marks: tuple[Mark, ...] = ()
 
     def csv(self) -> bytes:
         """One row for each x, and a column for each series."""

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from mabreport.analysis.reduced import Arrays, Reduced
-from mabreport.experiment import Json
-from mabreport.figures.chart import AGENT_COLOURS, GREY, Series
+from mabreport.core.experiment import Json
+from mabreport.exhibits.figure import AGENT_COLOURS, GREY, Series
 from mabreport.study.model import Study
 
 MOST_DRAWN = 40
@@ -24,7 +24,7 @@ class Field:
     def _spanning(self, count: int) -> list[int]:
         """So many agents: the best of each entry first, then others from across the ranking."""
         order = [place["agent"] for place in self.comparison["ranking"]]
-        leaders = {self.study.entrants[agent].entry: agent for agent in reversed(order)}.values()
+        leaders = {self.study.runs[agent].entry: agent for agent in reversed(order)}.values()
         chosen = sorted(leaders, key=order.index)[:count]
         rest = [agent for agent in reversed(order) if agent not in chosen]
         picks = np.linspace(0, len(rest) - 1, min(count - len(chosen), len(rest))).round().astype(int)
@@ -47,7 +47,7 @@ class Field:
         return f" {named} of the {total} agents are named, and {grey} are grey." if total > named else ""
 
     def label(self, agent: int) -> str:
-        return self.study.entrants[agent].label
+        return self.study.runs[agent].label
 
     def lines(
         self, values: Callable[[Arrays], Sequence[Any]], x: Callable[[Arrays], Any] | None = None

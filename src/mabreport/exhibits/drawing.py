@@ -16,9 +16,9 @@ import numpy as np
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import NullLocator
 
-from mabreport.figures.axes import Range, data_range, ticks
-from mabreport.figures.chart import INDEX, INK, Figure, Panel, Series
-from mabreport.notation import listed
+from mabreport.core.notation import listed
+from mabreport.exhibits.axes import Range, data_range, ticks
+from mabreport.exhibits.figure import INDEX, INK, Figure, Panel, Series
 
 STYLE: Any = {
     "font.size": 10,
@@ -59,7 +59,7 @@ _BEFORE_CJK = "\u2e7f"
 NO_METADATA = {"svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]), "pdf": {"CreationDate": None}}
 
 
-def draw(figures: Iterable[Figure], pdf: bool) -> dict[str, bytes]:
+def draw(figures: Iterable[Figure], pdf: bool, pdf_style: str | None = None) -> dict[str, bytes]:
     """Each panel's SVG, CSV and perhaps PDF by file name, and an `INDEX` that describes them."""
     files, index = dict[str, bytes](), []
     installed = {font.name for font in fontManager.ttflist}

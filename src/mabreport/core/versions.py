@@ -5,8 +5,8 @@ from functools import cache
 from importlib import metadata
 
 import mabreport
-from mabreport.experiment import Json
-from mabreport.fingerprint import ENGINE, code_fingerprint
+from mabreport.core.experiment import Json
+from mabreport.core.fingerprint import ENGINE, code_fingerprint
 
 version = cache(metadata.version)
 

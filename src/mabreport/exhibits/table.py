@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from mabreport.experiment import Json
-from mabreport.notation import decimals, fixed, half_width, plus_minus
-from mabreport.spreadsheet import to_csv
+from mabreport.core.experiment import Json
+from mabreport.core.notation import decimals, fixed, half_width, plus_minus
+from mabreport.core.spreadsheet import to_csv
 
 VERDICTS = {"pass": "✓ pass", "fail": "✗ fail", "not_applicable": "not applied", None: ""}
 
@@ -18,6 +18,8 @@ class Column:
     cells: list[str]
     data: dict[str, list[Any]]
     kind: Literal["words", "number", "verdict"] = "number"
+    leaders: frozenset[int] = frozenset()
+    """The rows that are set in bold."""
 
 
 @dataclass(frozen=True)

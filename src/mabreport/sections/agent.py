@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from mabreport.analysis.reduced import Arrays
-from mabreport.experiment import Experiment
-from mabreport.figures.axes import data_range
-from mabreport.figures.chart import ARM_COLOURS, INK, Figure, Panel, Series, Style
-from mabreport.notation import counted
+from mabreport.core.experiment import Experiment
+from mabreport.core.notation import counted
+from mabreport.exhibits.axes import data_range
+from mabreport.exhibits.figure import ARM_COLOURS, INK, Figure, Panel, Series, Style
 
 NAIVE, REPAIRED = "Naive: np.std of float16", "Fixed: float64 accumulator"
 SLATE = "#4a6079"

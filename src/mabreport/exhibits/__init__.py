@@ -1,0 +1,1 @@
+"""Figures and tables as data, and how they are drawn. Only `drawing` and `axes` import matplotlib."""

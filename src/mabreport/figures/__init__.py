@@ -1,1 +1,0 @@
-"""Figures are described as data in `agent`, `overview` and `sweeps`, and only `drawing` knows matplotlib."""

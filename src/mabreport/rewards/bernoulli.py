@@ -1,0 +1,29 @@
+"""A pull pays 1 or 0."""
+
+from typing import Any
+
+import numpy as np
+
+from mabreport.rewards.base import Floats, Rewards
+
+
+class Bernoulli(Rewards):
+    title = "Bernoulli"
+    rule = "A pull pays 1 with a chance equal to the arm's mean, and otherwise 0."
+    model = "bernoulli"
+    support = (0.0, 1.0)
+    whole = True
+
+    def variance(self, means: Floats) -> Floats:
+        return means * (1 - means)
+
+    def tail_scale(self, means: Floats) -> float:
+        return 1 / 3
+
+    def divergence(self, means: Any, others: Any) -> Floats:
+        from scipy.special import rel_entr
+
+        return np.array(rel_entr(means, others) + rel_entr(1 - means, 1 - others))
+
+
+REWARDS = Bernoulli
