@@ -3,11 +3,14 @@
 A stage's result depends on its inputs and on its `…_settings` alone, so those make its job's key.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
 
 from mabreport.analysis import comparison, reduction
-from mabreport.analysis.reduced import Reduced
+from mabreport.analysis.reduced import Arrays, Reduced
 from mabreport.core.experiment import Json
 from mabreport.simulation.recording import Recording
 from mabreport.study.model import Run, Study
@@ -59,3 +62,47 @@ def overview(study: Study, reduced: Sequence[Reduced], compared: Comparison, sco
 
 def overview_settings(study: Study, scope: int | None) -> object:
     return [scope, study.settings["pdf"], study.figure_style, [(run.label, run.id, run.entry) for run in study.runs]]
+
+
+@dataclass(frozen=True)
+class Rendered:
+    summary: Json
+    """The content of results.json."""
+    files: Iterator[tuple[str, bytes]]
+    """Every file of the results folder, made one at a time."""
+    verdicts: str
+    """The counts of checks and claims, in a line."""
+    failures: list[str]
+    """A line for each failed check and each claim that does not hold."""
+    notes: list[str]
+    """Other lines that the user should see."""
+
+
+def render(
+    study: Study,
+    reduced: Sequence[Reduced],
+    compared: Comparison,
+    overviews: Sequence[Mapping[str, bytes]],
+    details: Sequence[Mapping[str, bytes]],
+    citation: Json | None = None,
+) -> Rendered:
+    """The results folder, from what `overview` drew for each scope and `plot` for each run."""
+    from mabreport.report.folder import Parts, results_folder
+    from mabreport.results.folder import failures, verdicts
+
+    summary, files = results_folder(Parts(study, reduced, compared, overviews, details), citation)
+    return Rendered(summary, files, verdicts(summary), failures(summary), [])
+
+
+def pack(value: Reduced | Comparison) -> Arrays:
+    """As arrays that can be stored."""
+    data, arrays = (value.summary, value.arrays) if isinstance(value, Reduced) else (value, {})
+    return {"json": np.frombuffer(json.dumps(data).encode(), np.uint8), **arrays}
+
+
+def unpack_reduced(arrays: Arrays) -> Reduced:
+    return Reduced(json.loads(arrays["json"].tobytes()), arrays)
+
+
+def unpack_comparison(arrays: Arrays) -> Comparison:
+    return dict(json.loads(arrays["json"].tobytes()))
