@@ -1,7 +1,6 @@
 """Draws figures with matplotlib, to the same bytes wherever it runs."""
 
 import io
-import json
 import logging
 import re
 import textwrap
@@ -18,7 +17,8 @@ from matplotlib.ticker import NullLocator
 
 from mabreport.core.notation import listed
 from mabreport.exhibits.axes import Range, data_range, ticks
-from mabreport.exhibits.figure import INDEX, INK, Figure, Panel, Series
+from mabreport.exhibits.figure import INK, Figure, Panel, Series
+from mabreport.exhibits.index import INDEX, DrawnFigure, DrawnPanel, write_index
 
 STYLE: Any = {
     "font.size": 10,
@@ -75,11 +75,10 @@ def draw(figures: Iterable[Figure], pdf: bool, pdf_style: str | None = None) -> 
                 stem, limits = figure.stem(panel), _limits(figure, panel)
                 files |= {f"{stem}.{kind}": canvas.draw(panel, limits, kind) for kind, canvas in canvases.items()}
                 files[f"{stem}.csv"] = panel.csv()
-                width, height = (round(72 * inches) for inches in canvases["svg"].figure.get_size_inches())
-                sizes = {"size": [width, height], "bytes": {k: len(files[f"{stem}.{k}"]) for k in ("svg", "csv")}}
-                panels.append({"stem": stem, "alt": _alt(panel), "small": panel.small} | sizes)
-            index.append({"name": figure.name, "title": figure.title, "reading": figure.reading, "panels": panels})
-    return files | {INDEX: json.dumps(index).encode()}
+                sizes = (len(files[f"{stem}.{kind}"]) for kind in ("svg", "csv"))
+                panels.append(DrawnPanel(stem, _alt(panel), panel.small, *sizes))
+            index.append(DrawnFigure(figure.name, figure.title, figure.reading, panels))
+    return files | {INDEX: write_index(index)}
 
 
 def _limits(figure: Figure, panel: Panel) -> tuple[Range, Range]:

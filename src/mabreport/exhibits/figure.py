@@ -6,14 +6,16 @@ from typing import Any, Literal
 import numpy as np
 
 from mabreport.core.spreadsheet import to_csv
+from mabreport.exhibits.index import INDEX as INDEX
 
-INDEX = "index.json"
-"""Among the drawn files, the one that describes the others."""
 INK = "#222222"
 GREY = "#bbbbbb"
 # Okabe and Ito's palette without its yellow, and Paul Tol's muted one. Colour-blind readers can tell both apart.
 AGENT_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255")
-ARM_COLOURS = ("#cc6677", "#332288", "#44aa99", "#ddcc77", "#88ccee", "#882255", "#117733", "#aa4499", "#999933")
+ARM_COLOURS = (
+    *("#cc6677", "#332288", "#44aa99", "#ddcc77", "#88ccee"),
+    *("#882255", "#117733", "#aa4499", "#999933", "#777777"),
+)
 
 Style = Literal["line", "fine", "thin", "dashed", "dots", "rings", "joined", "bars", "boxes"]
 
@@ -88,6 +90,8 @@ class Figure:
     panels: list[Panel]
     share_x: bool = False
     share_y: bool = False
+    shared_legend: bool = False
+    """One legend stands above all panels, in place of one under each."""
 
     def stem(self, panel: Panel) -> str:
         return f"{self.name}-{panel.name}" if len(self.panels) > 1 else self.name

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from mabreport.core.experiment import Json
 from mabreport.core.notation import decimals, fixed, half_width, plus_minus
 from mabreport.core.spreadsheet import to_csv
+from mabreport.exhibits.latex import latex_text
 
 VERDICTS = {"pass": "✓ pass", "fail": "✗ fail", "not_applicable": "not applied", None: ""}
 
@@ -21,6 +22,11 @@ class Column:
     leaders: frozenset[int] = frozenset()
     """The rows that are set in bold."""
 
+    def latex_cells(self) -> list[str]:
+        """The cells as LaTeX, with the leaders in bold."""
+        cells = (latex_text(cell).strip() for cell in self.cells)
+        return [rf"\textbf{{\boldmath {cell}}}" if row in self.leaders else cell for row, cell in enumerate(cells)]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -28,9 +34,39 @@ class Table:
     title: str
     note: str
     columns: list[Column]
+    front: tuple[str, ...] = ()
+    """The headings of the columns that the page and LaTeX show first. The CSV file keeps the order of `columns`."""
+
+    @property
+    def shown_columns(self) -> list[Column]:
+        """The columns in the order in which people see them."""
+        place = {heading: number for number, heading in enumerate(self.front)}
+        return sorted(self.columns, key=lambda column: place.get(column.heading, len(place)))
 
     def csv(self) -> bytes:
         return to_csv({heading: values for column in self.columns for heading, values in column.data.items()})
+
+    def tex(self) -> bytes:
+        """A booktabs `tabular`, rounded as on the page. The paper adds the float and the caption."""
+        alignment = "".join("r" if column.kind == "number" else "l" for column in self.shown_columns)
+        rows = zip(*(column.latex_cells() for column in self.shown_columns), strict=True)
+        lines = [
+            f"% {latex_text(' '.join(f'{self.title}. {self.note}'.split()))}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            _latex_row(latex_text(column.heading) for column in self.shown_columns),
+            r"\midrule",
+            *map(_latex_row, rows),
+            r"\bottomrule",
+            r"\end{tabular}%",
+        ]
+        return "\n".join([*lines, ""]).encode()
+
+
+def _latex_row(cells: Iterable[str]) -> str:
+    """The braces keep a first cell that starts with [ or * from being read as part of the command before it."""
+    first, *others = cells
+    return " & ".join([f"{{{first}}}", *others]) + r" \\"
 
 
 def words(heading: str, values: Iterable[str]) -> Column:

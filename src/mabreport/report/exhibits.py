@@ -1,0 +1,137 @@
+"""Figures and tables on the page: their numbers, their anchors, and whether their files are embedded or linked."""
+
+import base64
+import codecs
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from mabreport.core.errors import TextError
+from mabreport.core.notation import listed
+from mabreport.report.scope import Scope
+
+BUDGET = 13_000_000
+"""Bytes of tables, pictures and data in the page. What does not fit is linked."""
+ROWS = 4_000
+"""Shown of one table. Environments share them, and so do runs. CSV files have every row."""
+FEWEST_ROWS = {"study": ROWS, "environment": 40, "run": 10}
+_CELL_MARKUP = 20
+"""About how many bytes of HTML surround a cell."""
+_QUOTED_GROWTH = 1.1
+"""About how much longer a CSV file is as an address."""
+
+
+@dataclass
+class Shown:
+    """How much of one scope the page holds. The macros of exhibits.html.j2 ask it for pictures and links."""
+
+    scope: Scope
+    rows: int
+    embeds_pictures: bool = False
+    embeds_tables: bool = False
+    embeds_data: bool = False
+
+    def svg(self, file: str) -> Markup:
+        """A drawn picture, in which drawing has escaped all text."""
+        return Markup(self.scope.files[file].decode())
+
+    def data_address(self, file: str) -> str:
+        """Where the link to a panel's CSV file points."""
+        return _csv_address(self.scope.files[file]) if self.embeds_data else self.scope.figure_path(file)
+
+    def table_address(self, name: str) -> str:
+        """Where the link to a table's CSV file points."""
+        return _csv_address(self.scope.table_csvs[name]) if self.embeds_tables else self.scope.table_path(f"{name}.csv")
+
+    def download_name(self, file: str) -> str:
+        """The name under which a browser saves the file. It says whose data it holds."""
+        return self.scope.qualified(file).replace("/", "-")
+
+
+def _csv_address(data: bytes) -> str:
+    """Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark."""
+    return f"data:text/csv;charset=utf-8,{quote(codecs.BOM_UTF8 + data, safe=',')}"
+
+
+class Exhibits:
+    """All figures and tables of a page. Each is numbered and shown where it is first placed, and linked to after that.
+
+    `scopes` come in order of importance, the study first. `macros` gives those of exhibits.html.j2.
+    """
+
+    def __init__(self, scopes: Sequence[Scope], macros: Callable[[], Any]) -> None:
+        sharing = Counter(scope.level for scope in scopes)
+        self._shown = {s: Shown(s, max(ROWS // sharing[s.level], FEWEST_ROWS[s.level])) for s in scopes}
+        self._study, self._macros = scopes[0], macros
+        self._numbers = {kind: dict[str, int]() for kind in ("figure", "table")}
+        _embed_what_fits(list(self._shown.values()))
+
+    def names(self, kind: str, scope: Scope | None = None) -> list[str]:
+        """The names of a scope's exhibits of this kind, "figure" or "table". The default scope is the study."""
+        scope = scope or self._study
+        return list(scope.figures if kind == "figure" else scope.tables)
+
+    def fetch(self, kind: str, name: str, scope: Scope | None = None) -> Callable[[], Markup]:
+        """Checks the name now, and returns a function that places the exhibit and gives its HTML."""
+        scope = scope or self._study
+        if name not in (known := self.names(kind, scope)):
+            choices = f"Use {listed(known, most=30, last='or')}." if known else f"This {scope.level} has no {kind}s."
+            others = "" if scope.level == "run" else f" Each agent has its own too, as in agent(…).{kind}(…)."
+            raise TextError(f"there is no {kind} {name!r}. {choices}{others}")
+        return partial(self._place, kind, name, scope)
+
+    def download(self, name: str, content: bytes) -> Markup:
+        """A link that holds this file, byte for byte."""
+        address = f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
+        return Markup(self._macros().download(name, address))
+
+    def linked_note(self) -> Markup:
+        """A paragraph on what the page leaves to the files beside it, or nothing if it holds everything."""
+        pictures = sum(not shown.embeds_pictures for shown in self._shown.values())
+        data = any(not (shown.embeds_data and shown.embeds_tables) for shown in self._shown.values())
+        return Markup(self._macros().linked_note(pictures, data))
+
+    def _place(self, kind: str, name: str, scope: Scope) -> Markup:
+        exhibit = scope.figures[name] if kind == "figure" else scope.tables[name]
+        anchor, numbers = f"{kind}-{scope.qualified(name)}", self._numbers[kind]
+        if anchor in numbers:
+            return Markup(self._macros().pointer(kind, exhibit, anchor, numbers[anchor]))
+        numbers[anchor] = len(numbers) + 1
+        return Markup(getattr(self._macros(), kind)(exhibit, anchor, numbers[anchor], self._shown[scope]))
+
+
+def _embed_what_fits(ranked: list[Shown]) -> None:
+    """Spends the budget on what lies across agents before what belongs to one, and on pictures before their data."""
+    left = BUDGET - sum(map(_bytes_of_cells, ranked))
+
+    def fits(size: float) -> bool:
+        nonlocal left
+        if size > max(left, 0):
+            return False
+        left -= round(size)
+        return True
+
+    def embed_pictures(*levels: str) -> None:
+        for shown in (shown for shown in ranked if shown.scope.level in levels):
+            shown.embeds_pictures = fits(sum(p.svg_bytes for f in shown.scope.figures.values() for p in f.panels))
+            shown.embeds_tables = fits(_QUOTED_GROWTH * sum(map(len, shown.scope.table_csvs.values())))
+
+    def embed_data(*levels: str) -> None:
+        for shown in (shown for shown in ranked if shown.scope.level in levels):
+            size = sum(p.csv_bytes for f in shown.scope.figures.values() for p in f.panels)
+            shown.embeds_data = fits(_QUOTED_GROWTH * size)
+
+    embed_pictures("study", "environment")
+    embed_data("study")
+    embed_pictures("run")
+    embed_data("environment", "run")
+
+
+def _bytes_of_cells(shown: Shown) -> int:
+    columns = (column for table in shown.scope.tables.values() for column in table.columns)
+    return sum(len(cell) + _CELL_MARKUP for column in columns for cell in column.cells[: shown.rows])
