@@ -22,14 +22,14 @@ pytestmark = pytest.mark.xdist_group("samplers")
 def _draw(block, shape, bits, variates):
     for row in range(len(variates)):
         for lane in range(LANES):
-            bits[row, lane] = raw(block.world, lane)
-            block.total[lane], block.kept[lane] = shape, gamma_constant(max(shape, 0.01))
-        if shape:
-            draw_gammas(block, block.total, block.kept)
-        else:
-            draw_normals(block, block.chance)
+            bits[row, lane] = raw(block.chance, lane) if shape < 0 else 0
+            block.top[lane], block.spare[lane] = shape, gamma_constant(max(shape, 0.01))
+        if shape > 0:
+            draw_gammas(block.chance, block.top, block.spare)
+        elif shape == 0:
+            draw_normals(block.chance)
         for lane in range(LANES):
-            variates[row, lane] = block.variate[lane] if shape else block.draw[lane]
+            variates[row, lane] = block.chance.gamma[lane] if shape else block.chance.normal[lane]
 
 
 @pytest.fixture(scope="module")
@@ -39,12 +39,11 @@ def sample():
 
     def run(shape, rows):
         blocks = allocate(BLOCK, 1)
-        blocks.lanes = LANES
+        blocks.chance.lanes = LANES
         with np.errstate(over="ignore"):
             for lane in range(LANES):
-                seed(blocks[0].world, lane, np.uint64(1), lane)
                 seed(blocks[0].chance, lane, np.uint64(2), lane)
-        states = np.array([blocks[0].world[name] for name in ("a", "b", "c", "counter")]).T
+        states = np.array([blocks[0].chance[name] for name in ("a", "b", "c", "counter")]).T
         draw(blocks[0], shape, bits := np.empty((rows, LANES), np.uint64), variates := np.empty((rows, LANES)))
         return states, bits, variates.ravel()
 
@@ -52,7 +51,7 @@ def sample():
 
 
 def test_each_lane_gives_numpys_sfc64_stream(sample):
-    states, bits, _ = sample(0, 500)
+    states, bits, _ = sample(-1, 500)
     assert len(set(bits[0])) == LANES
     for state, stream in zip(states, bits.T, strict=True):
         reference = np.random.SFC64()

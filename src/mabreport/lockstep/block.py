@@ -1,7 +1,7 @@
-"""The state of up to `LANES` episodes that advance together, one lane each.
+"""What a policy sees of up to `LANES` episodes that advance together, one lane each.
 
 It is laid out as records of fixed-size rows. The compiler then knows that rows do not overlap,
-and turns each loop over lanes into vector instructions.
+and turns each loop over lanes into vector instructions. The true means are not here, but in `world`.
 """
 
 from typing import Any, TypeAlias
@@ -12,6 +12,8 @@ from mabreport.lockstep.jit import inlined
 
 LANES = 64
 MAX_PARAMETERS = 16
+RING_BYTES = 256 * 2**20
+"""What a block may spend on rewards that are not yet known, and again on a policy's memory of past steps."""
 
 # Numba's views of the records below.
 Stream: TypeAlias = Any
@@ -20,54 +22,71 @@ Arms: TypeAlias = Any
 Row: TypeAlias = Any
 
 
-def _rows(dtype: str, *names: str) -> list[Any]:
+def rows(dtype: str, *names: str) -> list[Any]:
+    """Fields that hold a number for each lane."""
     return [(name, dtype, LANES) for name in names]
 
 
-STREAM = np.dtype(_rows("u8", "a", "b", "c", "counter"), align=True)
+def record(*fields: Any) -> np.dtype[np.void]:
+    """A record of these fields that fills whole cache lines, so that those of an array all start on one."""
+    spare = -np.dtype(list(fields), align=True).itemsize % 64
+    return np.dtype([*fields, ("_padding", "u1", spare)] if spare else list(fields), align=True)
 
-ARM = np.dtype(
-    [
-        *_rows("f8", "mean"),  # the truth, which policies must not read
-        *_rows("f8", "pulls", "total", "estimate"),
-        *_rows("f8", "score"),  # what `pick_best` and `pick_in_proportion` compare
-        ("kept", "f8", (4, LANES)),  # the policy's own, zero at first
-    ],
-    align=True,
+
+STREAM = record(
+    *rows("u8", "a", "b", "c", "counter"),  # the generator's state
+    *rows("f8", "normal", "gamma"),  # where the samplers leave their variates
+    *rows("u8", "bits"),  # the samplers' scratch
+    *rows("f8", "spare"),
+    ("lanes", "i8"),
 )
 
-BLOCK = np.dtype(
-    [
-        ("world", STREAM),  # draws the problem and the rewards, alike for every agent
-        ("chance", STREAM),  # the policy's draws
-        *_rows("i8", "arm"),  # the policy's answer; on entry its previous one, or -1
-        *_rows("f8", "reward", "pulls", "pulled_mean", "best_mean"),  # of the latest step and its arm
-        *_rows("f8", "total", "total_at_half", "total_of_means", "regret", "best_pulls"),
-        *_rows("f8", "draw", "spare", "variate", "top", "sums", "squares"),  # scratch
-        *_rows("u8", "bits"),  # scratch
-        *_rows("f8", "kept"),  # the policy's own, zero at first
-        ("params", "f8", MAX_PARAMETERS),
-        ("first", "i8"),  # the episode in lane 0
-        ("lanes", "i8"),
-        ("lane", "i8"),  # the one that a user's policy is choosing for
-        ("step", "i8"),
-        ("steps", "i8"),
-        ("mark", "i8"),  # how many steps have been recorded
-        ("bernoulli", "i8"),
-        ("noise", "f8"),
-    ],
-    align=True,
+ARM = record(
+    *rows("f8", "count", "total", "estimate"),  # of the arm's known rewards
+    *rows("f8", "score"),  # what `pick_best` and `pick_in_proportion` compare
+    ("noise", "f8"),  # the std that a Gaussian model of the arm's rewards assumes
+)
+
+BLOCK = record(
+    ("chance", STREAM),  # the policy's draws
+    *rows("i8", "arm"),  # the policy's answer; on entry its previous one, or -1
+    *rows("i8", "last_arm"),  # that of the latest known reward, or -1
+    *rows("f8", "last_reward"),
+    *rows("f8", "last_count"),  # how many of that arm's rewards are known
+    *rows("f8", "weight"),  # the sum of the scores, as `weigh_by_softmax` leaves them
+    *rows("f8", "draw", "spare", "top"),  # scratch
+    *rows("i8", "index"),  # scratch
+    ("params", "f8", MAX_PARAMETERS),  # of a user's compiled policy
+    ("first", "i8"),  # the episode in lane 0
+    ("lanes", "i8"),
+    ("lane", "i8"),  # the one that a user's policy is choosing for
+    ("step", "i8"),  # the one being chosen for, from 1; while observing, the one just played
+    ("steps", "i8"),
+    ("known", "i8"),  # how many of each episode's rewards are known: the latest is that of step `known`
+    ("newly_known", "i8"),  # how many of them have arrived since the previous choice
 )
 
 
 @inlined
-def pulled(block: Block, arms: Arms, lane: int) -> Arms:
-    """The arm that this lane picked last. An unsigned index spares the test for a negative one."""
-    return arms[np.uint64(block.arm[lane])]
+def last_known(block: Block, arms: Arms, lane: int) -> Arms:
+    """The item of `arms` that paid this lane's latest known reward. An unsigned index spares a test."""
+    return arms[np.uint64(block.last_arm[lane])]
 
 
-def allocate(dtype: np.dtype[np.void], count: int) -> np.recarray[Any, Any]:
+def allocate(dtype: Any, count: int) -> np.recarray[Any, Any]:
     """Zeroed records that start on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(count * dtype.itemsize + 64, np.uint8)
+    size = count * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + count * dtype.itemsize].view(dtype).view(np.recarray)
+    records: np.recarray[Any, Any] = memory[start : start + size].view(dtype).view(np.recarray)
+    return records
+
+
+def blank_block(arms: int) -> tuple[Block, Arms]:
+    """A block and its arms, for one shard to be played in."""
+    return allocate(BLOCK, 1)[0], allocate(ARM, arms)
+
+
+def lanes_within_memory(bytes_per_lane: int) -> int:
+    """How many episodes can advance together, if each needs so much of `RING_BYTES`."""
+    return max(1, min(LANES, RING_BYTES // max(bytes_per_lane, 1)))

@@ -1,11 +1,11 @@
 """Compilation with Numba, deferred until it is needed and cached without going stale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mabreport.core.fingerprint import ENGINE, code_fingerprint
+from mabreport.core.fingerprint import fingerprint, imported_code_fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,20 +25,33 @@ def inlined(function: Function) -> Function:
     return helper(function, forceinline=True, **_HELPER_OPTIONS)
 
 
-def compiled(function: Callable[..., Any], signature: Any, variant: str = "") -> Any:
-    """Compile `function`, or load it from Numba's cache."""
+def compiled(
+    function: Callable[..., Any], signature: Any, variant: str = "", calls: Sequence[Any] = (), **options: Any
+) -> Any:
+    """Compile `function`, or load it from Numba's cache.
+
+    The cache follows the function's file and those that it imports from this package. For a closure, `calls`
+    names the functions from elsewhere that it holds, and `variant` must tell apart whatever else it holds.
+    """
     import numba.extending
 
     while _unregistered:
-        callee, options = _unregistered.pop()
-        numba.extending.register_jitable(**options)(callee)
+        callee, its_options = _unregistered.pop()
+        numba.extending.register_jitable(**its_options)(callee)
     # Numba's cache misses edits to callees, but it files each function under its qualified name.
-    function.__qualname__ = f"{function.__name__}_{variant}_{code_fingerprint(*ENGINE)}"
-    dispatcher = numba.njit(cache=True, error_model="numpy")(function)
+    code = imported_code_fingerprint(*(Path(each.__code__.co_filename) for each in (function, *calls)))
+    names = [each.__qualname__ for each in calls]
+    function.__qualname__ = f"{function.__name__}_{fingerprint(code, names, variant)}"
+    dispatcher = numba.njit(cache=True, error_model="numpy", **options)(function)
     with _first_come(Path(dispatcher.stats.cache_path), function.__qualname__):
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
+
+
+def compiled_stage(function: Callable[..., Any], signature: Any, variant: str = "", calls: Sequence[Any] = ()) -> Any:
+    """Compile a function that allocates nothing, and that only the kernel calls."""
+    return compiled(function, signature, variant, calls, _nrt=False, no_cpython_wrapper=True)
 
 
 def _first_come(cache: Path, name: str) -> AbstractContextManager[object]:

@@ -46,14 +46,6 @@ def pick_best(block: Block, arms: Arms) -> None:
 
 
 @helper
-def pick_least_pulled(block: Block, arms: Arms) -> None:
-    for k in range(len(arms)):
-        for lane in range(block.lanes):
-            arms[k].score[lane] = -arms[k].pulls[lane]
-    pick_best(block, arms)
-
-
-@helper
 def pick_greedy(block: Block, arms: Arms) -> None:
     score_by_estimate(block, arms)
     pick_best(block, arms)
@@ -67,10 +59,10 @@ def score_by_estimate(block: Block, arms: Arms) -> None:
 
 
 @helper
-def pick_by_softmax(block: Block, arms: Arms, temperature: float) -> None:
-    """Pick arms with probability ∝ exp(score / temperature), and leave those probabilities as the scores."""
+def weigh_by_softmax(block: Block, arms: Arms, temperature: float) -> None:
+    """Turn the scores into weights ∝ exp(score / temperature), and leave their sum in `block.weight`."""
     for lane in range(block.lanes):
-        block.top[lane], block.spare[lane] = arms[0].score[lane], 0.0
+        block.top[lane], block.weight[lane] = arms[0].score[lane], 0.0
     for k in range(1, len(arms)):
         for lane in range(block.lanes):
             block.top[lane] = np.fmax(block.top[lane], arms[k].score[lane])
@@ -78,12 +70,16 @@ def pick_by_softmax(block: Block, arms: Arms, temperature: float) -> None:
         for lane in range(block.lanes):
             weight = exp((arms[k].score[lane] - block.top[lane]) * (1.0 / temperature))
             arms[k].score[lane] = weight
-            block.spare[lane] += weight
+            block.weight[lane] += weight
+
+
+@helper
+def pick_in_proportion(block: Block, arms: Arms) -> None:
+    """Pick each arm with probability score / `block.weight`, which must be the sum of the scores."""
     for lane in range(block.lanes):
-        block.draw[lane] = uniform(block.chance, lane) * block.spare[lane]
-        block.arm[lane], block.top[lane], block.spare[lane] = 0, 0.0, 1.0 / block.spare[lane]
-    for k in range(len(arms)):
+        block.draw[lane] = uniform(block.chance, lane) * block.weight[lane]
+        block.arm[lane], block.top[lane] = 0, 0.0
+    for k in range(len(arms) - 1):
         for lane in range(block.lanes):
             block.top[lane] += arms[k].score[lane]
             block.arm[lane] += block.top[lane] <= block.draw[lane]
-            arms[k].score[lane] *= block.spare[lane]

@@ -8,7 +8,7 @@ from decimal import Context, Decimal, localcontext
 
 import numpy as np
 
-from mabreport.lockstep.block import Block, Row, Stream
+from mabreport.lockstep.block import Row, Stream
 from mabreport.lockstep.elementary import exp, log
 from mabreport.lockstep.jit import helper, inlined
 from mabreport.lockstep.streams import U, fraction, raw, uniform
@@ -58,15 +58,15 @@ def _finish_normal(stream: Stream, lane: int, bits: np.uint64) -> float:
 
 
 @inlined
-def draw_normals(block: Block, stream: Stream) -> None:
-    """Fill `block.draw` with standard normals."""
-    for lane in range(block.lanes):
-        block.bits[lane] = raw(stream, lane)
-    for lane in range(block.lanes):
-        x, layer = _point(block.bits[lane])
+def draw_normals(stream: Stream) -> None:
+    """Fill `stream.normal` with standard normals."""
+    for lane in range(stream.lanes):
+        stream.bits[lane] = raw(stream, lane)
+    for lane in range(stream.lanes):
+        x, layer = _point(stream.bits[lane])
         if abs(x) >= _EDGES[layer + U(1)]:
-            x = _finish_normal(stream, lane, block.bits[lane])
-        block.draw[lane] = x
+            x = _finish_normal(stream, lane, stream.bits[lane])
+        stream.normal[lane] = x
 
 
 @inlined
@@ -92,25 +92,25 @@ def _finish_gamma(stream: Stream, lane: int, d: float, c: float, x: float, u: fl
 
 
 @helper
-def draw_gammas(block: Block, shapes: Row, constants: Row) -> None:
-    """Fill `block.variate` with gamma variates, by Marsaglia and Tsang's method.
+def draw_gammas(stream: Stream, shapes: Row, constants: Row) -> None:
+    """Fill `stream.gamma` with gamma variates, by Marsaglia and Tsang's method.
 
     With y = cx, the log of the chance to accept is -3d∫₀ʸ s³/(1 + s) ds, which is at least
     -¾dy⁴/min(1, 1 + y). That squeeze tightens as the shape grows, where theirs does not.
     """
-    draw_normals(block, block.chance)
-    for lane in range(block.lanes):
-        block.spare[lane] = uniform(block.chance, lane)
+    draw_normals(stream)
+    for lane in range(stream.lanes):
+        stream.spare[lane] = uniform(stream, lane)
     unsettled = 0
-    for lane in range(block.lanes):
-        d, y = _offset(shapes[lane]), constants[lane] * block.draw[lane]
+    for lane in range(stream.lanes):
+        d, y = _offset(shapes[lane]), constants[lane] * stream.normal[lane]
         root = 1.0 + y
-        accepted = block.spare[lane] * min(1.0, root) > 0.75 * d * (y * y) * (y * y)
-        block.variate[lane] = d * (root * root * root) if accepted else -1.0
+        accepted = stream.spare[lane] * min(1.0, root) > 0.75 * d * (y * y) * (y * y)
+        stream.gamma[lane] = d * (root * root * root) if accepted else -1.0
         unsettled += (not accepted) | (shapes[lane] < 1.0)
-    for lane in range(block.lanes if unsettled else 0):
-        if block.variate[lane] < 0.0:
+    for lane in range(stream.lanes if unsettled else 0):
+        if stream.gamma[lane] < 0.0:
             d, c = _offset(shapes[lane]), constants[lane]
-            block.variate[lane] = _finish_gamma(block.chance, lane, d, c, block.draw[lane], block.spare[lane])
+            stream.gamma[lane] = _finish_gamma(stream, lane, d, c, stream.normal[lane], stream.spare[lane])
         if shapes[lane] < 1.0:
-            block.variate[lane] *= exp(max(log(1.0 - uniform(block.chance, lane)) / shapes[lane], -690.0))
+            stream.gamma[lane] *= exp(max(log(1.0 - uniform(stream, lane)) / shapes[lane], -690.0))

@@ -15,6 +15,6 @@ POLICIES: dict[str, Policy] = {
 
 def estimate_rule(agent: Agent) -> tuple[float, float | None]:
     """Where the agent's estimates start, and their constant step size if they are not sample means."""
-    if agent.source is None and POLICIES[agent.policy].tunes_estimates:
+    if agent.code is None and POLICIES[agent.policy].tunes_estimates:
         return agent.params["initial"], agent.params["step_size"]
     return 0.0, None

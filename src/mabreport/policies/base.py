@@ -1,14 +1,18 @@
 """What each policy file declares."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
-from mabreport.core.experiment import Environment
+from mabreport import rewards
+from mabreport.core.experiment import Environment, Experiment
+from mabreport.rewards.base import LARGEST, Family, Rewards
 
 REQUIRED: Any = ...
-LARGEST = 1e9
-"""No mean or parameter is larger in size, which keeps every sum and square finite."""
+State: TypeAlias = Any
+"""Numba's view of what a `FastForm` declares."""
+
+__all__ = ["LARGEST", "REQUIRED", "FastForm", "Parameter", "Policy", "State"]
 
 
 @dataclass(frozen=True)
@@ -20,33 +24,85 @@ class Parameter:
     high: float = LARGEST
     type: type = float
     symbol: str = ""
-    arms: str | None = None
-    """The only kind of environment in which it means something."""
+    model: Family | None = None
+    """The only model of the rewards under which it means something."""
+    default_for: Callable[[Rewards], float] | None = None
+    """Gives the default, where that depends on the environment."""
+
+    @property
+    def arms(self) -> str | None:
+        return self.model
+
+
+@dataclass(frozen=True)
+class FastForm:
+    """A policy as the kernel plays it, for a block of episodes at a time.
+
+    `choose(block, arms, state)` sets `block.arm` in every lane. `observe(block, arms, state)` is called for
+    each reward as it becomes known, in order, once the kernel has brought `arms` and `block.last_…` up to date.
+
+    `state` holds the parameters, and the floats that are named here, which are zero when an episode starts:
+
+    - `state.params.NAME`, with NaN for none
+    - `state.episode.NAME[lane]` for `per_episode`
+    - `state.arms[k].NAME[lane]` for `per_arm`
+    - `state.past[slot, lane].NAME` for `per_step`, with `remembered_steps(experiment, params)` slots
+    """
+
+    choose: Callable[..., None]
+    observe: Callable[..., None] | None = None
+    per_episode: tuple[str, ...] = ()
+    per_arm: tuple[str, ...] = ()
+    per_step: tuple[str, ...] = ()
+    remembered_steps: Callable[[Experiment, dict[str, Any]], int] = lambda experiment, params: 0
 
 
 @dataclass(frozen=True)
 class Policy:
-    """`choose(block, arms, *parameters)` sets `block.arm` in every lane.
+    """A rule for choosing arms, and the facts about the rewards that it needs.
 
-    It gets the parameters as floats, in the order declared, with NaN for none. The kernel keeps
-    each arm's pulls, total and estimate; the estimate follows `initial` and `step_size` if the
-    policy sets `tunes_estimates`, and is the sample mean otherwise.
+    The kernel keeps each arm's count, total and estimate. The estimate follows the parameters `initial` and
+    `step_size` if the policy sets `tunes_estimates`, and is the sample mean otherwise.
     """
 
     title: str
     rule: str
-    choose: Callable[..., None]
+    fast: FastForm | Callable[[Environment], FastForm]
+    """Its fast form, or a function that picks one for the environment."""
     parameters: tuple[Parameter, ...] = ()
-    arms: str | None = None
-    """The only kind of environment that it can play."""
+    families: tuple[Family, ...] = ()
+    """If any, the rewards must really be of one of these."""
+    models: tuple[Family, ...] = ()
+    """If any, it must be able to take the rewards for one of these."""
+    needs_unit_rewards: bool = False
+    """Whether every reward must lie in [0, 1]."""
     tunes_estimates: bool = False
     cost: int = 1
-    """Time per arm and step relative to ε-greedy, roughly. It sizes the shards."""
+    """Time per arm and step relative to ε-greedy, roughly. It sizes the shards, so a change moves the digests."""
+
+    @property
+    def arms(self) -> str | None:
+        return self.families[0] if self.families else None
+
+    def fast_form(self, environment: Environment) -> FastForm:
+        """The form that plays this environment."""
+        return self.fast if isinstance(self.fast, FastForm) else self.fast(environment)
 
     def refusal(self, environment: Environment) -> str | None:
         """What it needs and this environment lacks, to follow the words "it needs". None if it can play."""
-        return None if self.arms in (None, environment.kind) else f"{self.arms} arms"
+        facts = rewards.of(environment)
+        for accepted, actual in ((self.families, facts.family), (self.models, facts.model)):
+            if accepted and actual not in accepted:
+                *others, last = (rewards.KINDS[family].title for family in accepted)
+                return f"{', '.join(others)} or {last} arms" if others else f"{last} arms"
+        low, high = facts.support
+        return "rewards between 0 and 1" if self.needs_unit_rewards and (low < 0 or high > 1) else None
 
     def parameters_in(self, environment: Environment) -> tuple[Parameter, ...]:
         """The parameters that mean something in this environment, with the defaults that they have there."""
-        return tuple(parameter for parameter in self.parameters if parameter.arms in (None, environment.kind))
+        facts = rewards.of(environment)
+        return tuple(
+            replace(parameter, default=parameter.default_for(facts)) if parameter.default_for else parameter
+            for parameter in self.parameters
+            if parameter.model in (None, facts.model)
+        )

@@ -4,11 +4,12 @@ from mabreport.lockstep.block import Arms, Block
 from mabreport.lockstep.jit import helper
 from mabreport.lockstep.picking import pick_greedy
 from mabreport.lockstep.streams import uniform
-from mabreport.policies.base import Parameter, Policy
+from mabreport.policies.base import FastForm, Parameter, Policy, State
 
 
 @helper
-def choose(block: Block, arms: Arms, epsilon: float, initial: float, step_size: float, decay: float) -> None:
+def choose(block: Block, arms: Arms, state: State) -> None:
+    epsilon, decay = state.params.epsilon, state.params.decay
     pick_greedy(block, arms)
     if block.step > decay:
         epsilon *= decay / block.step
@@ -18,15 +19,15 @@ def choose(block: Block, arms: Arms, epsilon: float, initial: float, step_size: 
         for lane in range(block.lanes):
             draw, greedy = uniform(block.chance, lane), block.arm[lane]
             explored = np.int32(min(draw * stretch, len(arms) - 1.0))
-            block.bits[lane] = explored if draw < epsilon else greedy
+            block.index[lane] = explored if draw < epsilon else greedy
         for lane in range(block.lanes):  # in the loop above, this would be a slow masked store
-            block.arm[lane] = block.bits[lane]
+            block.arm[lane] = block.index[lane]
 
 
 POLICY = Policy(
     title="ε-greedy",
     rule="With probability ε it pulls any arm at random, the best included; otherwise the arm with the best estimate.",
-    choose=choose,
+    fast=FastForm(choose),
     parameters=(
         Parameter("epsilon", "The probability of exploring.", low=0, high=1, symbol="ε"),
         Parameter("initial", "Each arm's estimate before its first pull.", default=0.0),

@@ -1,35 +1,36 @@
 import math
 
-from mabreport.lockstep.block import Arms, Block, pulled
+from mabreport.lockstep.block import Arms, Block, last_known
 from mabreport.lockstep.elementary import log
 from mabreport.lockstep.jit import helper
-from mabreport.lockstep.picking import pick_best, pick_least_pulled
-from mabreport.policies.base import Parameter, Policy
-
-WIDTH = 0  # 1/√pulls
+from mabreport.lockstep.picking import pick_best
+from mabreport.policies.base import FastForm, Parameter, Policy, State
 
 
 @helper
-def choose(block: Block, arms: Arms, c: float) -> None:
-    if block.step > 1:
-        for lane in range(block.lanes):
-            block.spare[lane] = 1.0 / math.sqrt(block.pulls[lane])
-        for lane in range(block.lanes):
-            pulled(block, arms, lane).kept[WIDTH, lane] = block.spare[lane]
-    if block.step <= len(arms):
-        pick_least_pulled(block, arms)
-        return
-    bonus = c * math.sqrt(log(block.step))
+def choose(block: Block, arms: Arms, state: State) -> None:
+    bonus = state.params.c * math.sqrt(log(block.step))
     for k in range(len(arms)):
         for lane in range(block.lanes):
-            arms[k].score[lane] = arms[k].estimate[lane] + bonus * arms[k].kept[WIDTH, lane]
+            width = state.arms[k].width[lane]
+            index = arms[k].estimate[lane] + bonus * width
+            arms[k].score[lane] = index if width > 0.0 else math.inf
     pick_best(block, arms)
+
+
+@helper
+def observe(block: Block, arms: Arms, state: State) -> None:
+    """Keep each arm's width, 1/√n. It stays zero while the arm is unplayed."""
+    for lane in range(block.lanes):
+        block.spare[lane] = 1.0 / math.sqrt(block.last_count[lane])
+    for lane in range(block.lanes):
+        last_known(block, state.arms, lane).width[lane] = block.spare[lane]
 
 
 POLICY = Policy(
     title="UCB",
     rule="It pulls unplayed arms first, then the arm with the largest sample mean + c·√(ln t / n), "
     "where t is the step and n the arm's pulls.",
-    choose=choose,
+    fast=FastForm(choose, observe, per_arm=("width",)),
     parameters=(Parameter("c", "The weight of the exploration bonus. UCB1 has √2.", math.sqrt(2), low=0),),
 )

@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from mabreport.rewards.base import Floats, Rewards
+from mabreport.core.experiment import UniformPrior
+from mabreport.lockstep.streams import uniform
+from mabreport.lockstep.world import World
+from mabreport.rewards.base import Floats, Rewards, Sampler
+
+
+def pay(world: World, table: Floats) -> None:
+    for lane in range(world.lanes):
+        world.reward[lane] = 1.0 if uniform(world.luck, lane) < world.mean[lane] else 0.0
 
 
 class Bernoulli(Rewards):
@@ -13,6 +21,11 @@ class Bernoulli(Rewards):
     model = "bernoulli"
     support = (0.0, 1.0)
     whole = True
+    mean_range = (0.0, 1.0)
+    default_prior = UniformPrior(0.0, 1.0)
+
+    def sampler(self) -> Sampler:
+        return Sampler(pay, np.zeros((0, 0)))
 
     def variance(self, means: Floats) -> Floats:
         return means * (1 - means)

@@ -4,13 +4,28 @@ from typing import Any
 
 import numpy as np
 
+from mabreport.core.experiment import NormalPrior
 from mabreport.core.notation import exact
-from mabreport.rewards.base import Floats, Rewards
+from mabreport.lockstep.samplers import draw_normals
+from mabreport.lockstep.world import World
+from mabreport.rewards.base import Floats, Rewards, Sampler
+
+
+def pay(world: World, noises: Floats) -> None:
+    draw_normals(world.luck)
+    for lane in range(world.lanes):
+        world.reward[lane] = world.mean[lane] + noises[0, np.uint64(world.arm[lane])] * world.luck.normal[lane]
 
 
 class Gaussian(Rewards):
     title = "Gaussian"
     model = "gaussian"
+    unbounded = True
+    default_prior = NormalPrior(0.0, 1.0)
+    keys = ("noise", "stds")
+
+    def sampler(self) -> Sampler:
+        return Sampler(pay, np.array([self.environment.noises], float))
 
     @property
     def rule(self) -> str:

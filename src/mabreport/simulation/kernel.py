@@ -1,114 +1,36 @@
-"""The lockstep kernel: the environment's side of every step, for any policy."""
+"""The lockstep kernel. A step is: move the means, choose, pay, deliver, observe.
+
+It is compiled once. Whatever depends on the policy or the environment is a stage that it calls for a whole block.
+`arms` holds what the agent knows, and `pulled` the same of every pull. Unless rewards are late they are one array.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mabreport.lockstep.block import LANES, Arms, Block, pulled
-from mabreport.lockstep.jit import helper
-from mabreport.lockstep.samplers import draw_normals
-from mabreport.lockstep.streams import seed, uniform
-from mabreport.simulation.recorder import record
+from mabreport.lockstep.block import Arms, Block, Row
+from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.streams import seed
+from mabreport.lockstep.world import TrueArms, World
+from mabreport.simulation.recorder import record, record_history
 from mabreport.simulation.recording import Floats, Recording
+from mabreport.simulation.settings import Settings
 
-
-class Settings(NamedTuple):
-    world_key: np.uint64
-    chance_key: np.uint64
-    means: Floats
-    """Empty if each episode draws its own."""
-    prior_mean: float
-    prior_std: float
-    drift: float
-    initial: float
-    step_size: float
-    """Zero for sample means."""
-    grid: NDArray[np.int64]
-    horizons: NDArray[np.int64]
-    """For each step of the grid, its place among the horizons, or -1."""
-    batch: int
-
-
-@helper
-def _draw_for_world(block: Block) -> None:
-    if block.bernoulli:
-        for lane in range(block.lanes):
-            block.draw[lane] = uniform(block.world, lane)
-    else:
-        draw_normals(block, block.world)
-
-
-@helper
-def _find_best_mean(block: Block, arms: Arms) -> None:
-    for lane in range(block.lanes):
-        block.best_mean[lane] = arms[0].mean[lane]
-    for k in range(1, len(arms)):
-        for lane in range(block.lanes):
-            block.best_mean[lane] = np.fmax(block.best_mean[lane], arms[k].mean[lane])
-
-
-@helper
-def _begin(block: Block, arms: Arms, settings: Settings) -> None:
-    """Set up a fresh episode in each lane."""
-    for lane in range(block.lanes):
-        seed(block.world, lane, settings.world_key, block.first + lane)
-        seed(block.chance, lane, settings.chance_key, block.first + lane)
-        block.arm[lane] = -1
-        block.reward[lane] = block.total[lane] = block.total_at_half[lane] = block.total_of_means[lane] = 0.0
-        block.regret[lane] = block.best_pulls[lane] = block.kept[lane] = 0.0
-    for k in range(len(arms)):
-        arm = arms[k]
-        if len(settings.means) == 0:
-            _draw_for_world(block)
-        for lane in range(block.lanes):
-            drawn = settings.prior_mean + settings.prior_std * block.draw[lane]
-            arm.mean[lane] = settings.means[k] if len(settings.means) else drawn
-            arm.estimate[lane] = settings.initial
-            arm.pulls[lane] = arm.total[lane] = arm.score[lane] = 0.0
-            for row in range(len(arm.kept)):
-                arm.kept[row, lane] = 0.0
-    _find_best_mean(block, arms)
-
-
-@helper
-def _drift(block: Block, arms: Arms, drift: float) -> None:
-    for k in range(len(arms)):
-        _draw_for_world(block)
-        for lane in range(block.lanes):
-            arms[k].mean[lane] += drift * block.draw[lane]
-    _find_best_mean(block, arms)
-
-
-@helper
-def _pull(block: Block, arms: Arms, step_size: float) -> None:
-    """Pay each lane for its arm, and bring its totals and that arm's estimate up to date."""
-    _draw_for_world(block)
-    bernoulli, noise = block.bernoulli, block.noise
-    for lane in range(block.lanes):
-        arm = pulled(block, arms, lane)
-        mean = arm.mean[lane]
-        reward = np.float64(block.draw[lane] < mean) if bernoulli else mean + noise * block.draw[lane]
-        pulls, total = arm.pulls[lane] + 1.0, arm.total[lane] + reward
-        arm.pulls[lane], arm.total[lane] = pulls, total
-        if step_size:
-            arm.estimate[lane] += step_size * (reward - arm.estimate[lane])
-        else:
-            arm.estimate[lane] = total / pulls
-        block.reward[lane], block.pulls[lane], block.pulled_mean[lane] = reward, pulls, mean
-    for lane in range(block.lanes):
-        gap = block.best_mean[lane] - block.pulled_mean[lane]
-        block.total[lane] += block.reward[lane]
-        block.total_of_means[lane] += block.pulled_mean[lane]
-        block.regret[lane] += gap
-        block.best_pulls[lane] += 1.0 if gap == 0.0 else 0.0
+Stage = Callable[..., None]
 
 
 def play(
-    policy: Callable[..., None],
+    draw_means: Stage,
+    drift: Stage,
+    choose: Stage,
+    pay: Stage,
+    observe: Stage,
+    world: World,
+    truth: TrueArms,
+    table: Floats,
     block: Block,
     arms: Arms,
+    pulled: Arms,
     memory: Floats,
     rng: np.random.Generator,
     settings: Settings,
@@ -119,17 +41,131 @@ def play(
     for _ in range(budget):
         if block.first == out.episodes[1]:
             return
-        if block.step == 0:
-            block.lanes = min(LANES, out.episodes[1] - block.first)
-            _begin(block, arms, settings)
-        elif settings.drift:
-            _drift(block, arms, settings.drift)
         block.step += 1
-        policy(block, arms, memory, rng)
-        _pull(block, arms, settings.step_size)
-        if block.step == settings.grid[block.mark]:
-            record(block, arms, out, settings.horizons[block.mark], settings.batch)
-            block.mark += 1
+        if block.step == 1:
+            _begin(world, truth, block, arms, pulled, settings, out.episodes[1] - block.first)
+            draw_means(world, truth, settings.prior_first, settings.prior_second)
+        elif settings.drift:
+            drift(world, truth, 0.0, settings.drift)
+        if block.step == 1 or settings.drift or block.step == settings.means_from[world.change]:
+            _settle_means(world, truth, settings, block.step)
+
+        choose(block, arms, memory, rng)
+        _look_up_means(world, truth, block)
+        pay(world, table)
+        _account(world, truth, settings.binary)
+
+        block.newly_known = 0
+        known = block.step
+        if settings.late:
+            _tally(pulled, world.arm, world.reward, world.sums, world.lanes, settings.step_size)
+            _hold_back(world, settings, block.step)
+            known = settings.batch * (block.step // settings.batch) - settings.delay
+        while block.known < known:
+            _deliver(world, block, settings)
+            _tally(arms, block.last_arm, block.last_reward, block.last_count, block.lanes, settings.step_size)
+            observe(block, arms, memory, rng)
+
+        if block.step <= out.history_arms.shape[1] and block.first - out.episodes[0] < len(out.history_arms):
+            record_history(world, block, out)
+        if block.step == settings.grid[world.mark]:
+            record(world, truth, block, arms, pulled, settings, out)
+            world.mark += 1
         if block.step == block.steps:
             block.first += block.lanes
-            block.step = block.mark = 0
+            block.step = 0
+
+
+@helper
+def _begin(
+    world: World, truth: TrueArms, block: Block, arms: Arms, pulled: Arms, settings: Settings, episodes: int
+) -> None:
+    """Set up a fresh episode in each lane."""
+    block.lanes = world.lanes = block.chance.lanes = world.luck.lanes = min(settings.lanes, episodes)
+    block.known = block.newly_known = world.mark = world.change = 0
+    for lane in range(block.lanes):
+        seed(world.luck, lane, settings.luck_key, block.first + lane)
+        seed(block.chance, lane, settings.chance_key, block.first + lane)
+        block.arm[lane] = block.last_arm[lane] = -1
+        block.last_reward[lane] = world.total[lane] = world.total_at_half[lane] = world.total_of_means[lane] = 0.0
+        world.regret[lane] = world.worst_regret[lane] = world.best_pulls[lane] = 0.0
+    for k in range(len(arms)):
+        for arm in (arms[k], pulled[k]):
+            for lane in range(block.lanes):
+                arm.count[lane] = arm.total[lane] = arm.score[lane] = 0.0
+                arm.estimate[lane] = settings.initial
+        for lane in range(block.lanes):
+            truth[k].mean[lane] = truth[k].squares[lane] = 0.0
+
+
+@helper
+def _settle_means(world: World, truth: TrueArms, settings: Settings, step: int) -> None:
+    """Put in any means that are given for this step, and find the best and the worst."""
+    given = step == settings.means_from[world.change]
+    for lane in range(world.lanes):
+        world.best_mean[lane], world.worst_mean[lane] = -np.inf, np.inf
+    for k in range(len(truth)):
+        given_mean = settings.means[world.change, k] if given else 0.0
+        for lane in range(world.lanes):
+            mean = given_mean if given else np.fmax(truth[k].mean[lane], settings.least_mean)
+            truth[k].mean[lane] = mean
+            world.best_mean[lane] = np.fmax(world.best_mean[lane], mean)
+            world.worst_mean[lane] = np.fmin(world.worst_mean[lane], mean)
+    world.change += given
+
+
+@inlined
+def _look_up_means(world: World, truth: TrueArms, block: Block) -> None:
+    for lane in range(world.lanes):
+        world.arm[lane], world.mean[lane] = block.arm[lane], truth[np.uint64(block.arm[lane])].mean[lane]
+
+
+@inlined
+def _account(world: World, truth: TrueArms, binary: bool) -> None:
+    """Add the latest pull to each episode's sums."""
+    for lane in range(world.lanes):
+        gap = world.best_mean[lane] - world.mean[lane]
+        world.total[lane] += world.reward[lane]
+        world.total_of_means[lane] += world.mean[lane]
+        world.regret[lane] += gap
+        world.worst_regret[lane] += world.best_mean[lane] - world.worst_mean[lane]
+        world.best_pulls[lane] += 1.0 if gap == 0.0 else 0.0
+    for lane in range(0 if binary else world.lanes):
+        noise = world.reward[lane] - world.mean[lane]
+        truth[np.uint64(world.arm[lane])].squares[lane] += noise * noise
+
+
+@inlined
+def _hold_back(world: World, settings: Settings, step: int) -> None:
+    slot = (step - 1) % len(settings.pending_arms)
+    for lane in range(world.lanes):
+        settings.pending_arms[slot, lane] = world.arm[lane]
+        settings.pending_rewards[slot, lane] = world.reward[lane]
+
+
+@inlined
+def _deliver(world: World, block: Block, settings: Settings) -> None:
+    """Make the oldest unknown reward known."""
+    if settings.late:
+        slot = block.known % len(settings.pending_arms)
+        for lane in range(block.lanes):
+            block.last_arm[lane] = settings.pending_arms[slot, lane]
+            block.last_reward[lane] = settings.pending_rewards[slot, lane]
+    else:
+        for lane in range(block.lanes):
+            block.last_arm[lane], block.last_reward[lane] = world.arm[lane], world.reward[lane]
+    block.known += 1
+    block.newly_known += 1
+
+
+@helper
+def _tally(arms: Arms, which: Row, rewards: Row, counts: Row, lanes: int, step_size: float) -> None:
+    """Add each lane's reward to the count, total and estimate of its arm. `counts` gets the new counts."""
+    for lane in range(lanes):
+        arm, reward = arms[np.uint64(which[lane])], rewards[lane]
+        count, total = arm.count[lane] + 1.0, arm.total[lane] + reward
+        arm.count[lane], arm.total[lane], counts[lane] = count, total, count
+        if step_size:
+            arm.estimate[lane] += step_size * (reward - arm.estimate[lane])
+        else:
+            arm.estimate[lane] = total / count

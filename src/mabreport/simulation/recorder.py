@@ -1,55 +1,37 @@
 """The compiled code that writes a block's state into a `Recording`."""
 
-from mabreport.lockstep.block import LANES, Arms, Block, Row
-from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.block import Arms, Block
+from mabreport.lockstep.jit import helper
+from mabreport.lockstep.world import TrueArms, World
 from mabreport.simulation import recording as r
-from mabreport.simulation.recording import Floats, Recording, pooled
-
-_PARTS = 8
-
-
-@inlined
-def _add_moments(moments: Floats, count: int, values: Row, block: Block) -> None:
-    """Pool the lanes' values into the moments of `count` earlier episodes.
-
-    Sums are taken about the first value, so that nothing cancels, and in a fixed order that vectorises.
-    """
-    origin, lanes = values[0], block.lanes
-    parts = min(lanes, _PARTS + lanes // (LANES + 1))  # adds 0, but a loop of known length is not vectorised
-    for part in range(parts):
-        total = squares = 0.0
-        for row in range(LANES // _PARTS):
-            offset = values[row * _PARTS + part] - origin
-            offset = offset if row * _PARTS + part < lanes else 0.0
-            total, squares = total + offset, squares + offset * offset
-        block.sums[part], block.squares[part] = total, squares
-    total = squares = 0.0
-    for part in range(parts):
-        total, squares = total + block.sums[part], squares + block.squares[part]
-    shift = total / lanes
-    moments[0], moments[1] = pooled(
-        count, moments[0], moments[1], lanes, origin + shift, max(squares - shift * total, 0.0)
-    )
+from mabreport.simulation.decisions import record_inference, record_pick
+from mabreport.simulation.moments import add_moments
+from mabreport.simulation.recording import Recording
+from mabreport.simulation.settings import Settings
 
 
 @helper
-def record(block: Block, arms: Arms, out: Recording, horizon: int, batch: int) -> None:
-    """Record the step just played. `horizon` is its place among the horizons, or -1."""
-    mark, lanes, done = block.mark, block.lanes, block.first - out.episodes[0]
+def record(
+    world: World, truth: TrueArms, block: Block, arms: Arms, pulled: Arms, settings: Settings, out: Recording
+) -> None:
+    """Record the step just played, which is on the grid."""
+    mark, lanes, done = world.mark, block.lanes, block.first - out.episodes[0]
     mean_reward, best_share, step_best = block.draw, block.spare, block.top
     for lane in range(lanes):
-        mean_reward[lane] = block.total[lane] / block.step
-        best_share[lane] = block.best_pulls[lane] / block.step
-        step_best[lane] = block.pulled_mean[lane] == block.best_mean[lane]
-    curves = (mean_reward, block.regret, best_share, block.reward, step_best)
+        mean_reward[lane] = world.total[lane] / block.step
+        best_share[lane] = world.best_pulls[lane] / block.step
+        step_best[lane] = world.mean[lane] == world.best_mean[lane]
+    curves = (mean_reward, world.regret, best_share, world.reward, step_best)
     for curve in range(len(curves)):
-        _add_moments(out.curves[mark, curve], done, curves[curve], block)
+        add_moments(out.curves[mark, curve], done, curves[curve], lanes, world)
     for k in range(len(arms)):
-        _add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, block)
-        _add_moments(out.arms[mark, r.PULLS, k], done, arms[k].pulls, block)
+        add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, lanes, world)
+        add_moments(out.arms[mark, r.PULLS, k], done, pulled[k].count, lanes, world)
 
+    horizon = settings.horizons[mark]
     for lane in range(lanes if horizon >= 0 else 0):
-        slot = (block.first + lane) // batch
+        slot = (block.first + lane) // settings.episodes_per_batch
+        out.worst_regret[horizon] = max(out.worst_regret[horizon], world.worst_regret[lane])
         for curve in range(out.batches.shape[2]):
             out.batches[slot, horizon, curve] += curves[curve][lane]
             if done + lane < len(out.kept):
@@ -60,24 +42,43 @@ def record(block: Block, arms: Arms, out: Recording, horizon: int, batch: int) -
             out.traces[done + lane, 1 + k, mark] = arms[k].estimate[lane]
     for k in range(len(arms) if block.first == 0 else 0):
         first = out.first[0, mark]
-        first[r.ESTIMATE, k], first[r.PULLS, k] = arms[k].estimate[0], arms[k].pulls[0]
-        first[r.TOTAL, k], first[r.TRUE_MEAN, k] = arms[k].total[0], arms[k].mean[0]
+        first[r.ESTIMATE, k], first[r.PULLS, k] = arms[k].estimate[0], pulled[k].count[0]
+        first[r.TOTAL, k], first[r.TRUE_MEAN, k] = pulled[k].total[0], truth[k].mean[0]
+    for end in range(2):
+        if block.step == (block.steps if end else 1):
+            for lane in range(min(lanes, len(out.history_ends) - done)):
+                for k in range(len(truth)):
+                    out.history_ends[done + lane, end, k] = truth[k].mean[lane]
 
     if block.step == block.steps // 2:
         for lane in range(lanes):
-            block.total_at_half[lane] = block.total[lane]
+            world.total_at_half[lane] = world.total[lane]
     if block.step == block.steps:
-        _record_finals(block, arms, out, done)
+        _record_finals(world, truth, block, pulled, out, done)
+        record_pick(world, truth, block, pulled, out, done)
+        if not settings.means_move:
+            record_inference(world, truth, block, pulled, settings.binary, settings.critical_z, out, done)
 
 
 @helper
-def _record_finals(block: Block, arms: Arms, out: Recording, done: int) -> None:
+def _record_finals(world: World, truth: TrueArms, block: Block, pulled: Arms, out: Recording, done: int) -> None:
     for lane in range(block.lanes):
-        block.draw[lane] = (block.total[lane] - block.total_at_half[lane]) / (block.steps - block.steps // 2)
-        block.spare[lane] = block.total_of_means[lane] / block.steps
-    _add_moments(out.finals[r.LATE_REWARD], done, block.draw, block)
-    _add_moments(out.finals[r.MEAN_PULLED], done, block.spare, block)
-    for k in range(len(arms)):
+        block.draw[lane] = (world.total[lane] - world.total_at_half[lane]) / (block.steps - block.steps // 2)
+        block.spare[lane] = world.total_of_means[lane] / block.steps
+    add_moments(out.finals[r.LATE_REWARD], done, block.draw, block.lanes, world)
+    add_moments(out.finals[r.MEAN_PULLED], done, block.spare, block.lanes, world)
+    for k in range(len(pulled)):
         for lane in range(block.lanes):
-            block.draw[lane] = (arms[k].estimate[lane] - arms[k].mean[lane]) * arms[k].pulls[lane]
-        _add_moments(out.surplus[k], done, block.draw, block)
+            block.draw[lane] = (pulled[k].estimate[lane] - truth[k].mean[lane]) * pulled[k].count[lane]
+        add_moments(out.surplus[k], done, block.draw, block.lanes, world)
+
+
+@helper
+def record_history(world: World, block: Block, out: Recording) -> None:
+    """Record the step just played, which is within the history."""
+    done, step = block.first - out.episodes[0], block.step - 1
+    for lane in range(min(block.lanes, len(out.history_arms) - done)):
+        episode = done + lane
+        out.history_arms[episode, step], out.history_rewards[episode, step] = world.arm[lane], world.reward[lane]
+        if step < out.history_pulled_means.shape[1]:
+            out.history_pulled_means[episode, step] = world.mean[lane]

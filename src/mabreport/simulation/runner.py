@@ -1,92 +1,91 @@
 """Runs the kernel on one shard."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from mabreport.core.experiment import Agent, Experiment, NormalPrior
-from mabreport.lockstep.block import ARM, BLOCK, LANES, Arms, Block, allocate
-from mabreport.lockstep.jit import compiled
-from mabreport.policies import POLICIES, estimate_rule
-from mabreport.simulation import kernel
-from mabreport.simulation.recording import Floats, Recording, batch_sizes
+from mabreport import rewards
+from mabreport.core.experiment import Agent, Experiment
+from mabreport.lockstep.block import ARM, Arms, Block, allocate, blank_block
+from mabreport.lockstep.jit import compiled, compiled_stage
+from mabreport.lockstep.world import TRUE_ARM, WORLD
+from mabreport.simulation import kernel, means
+from mabreport.simulation.player import SIGNATURE, Player, built_in_player
+from mabreport.simulation.recording import Recording
+from mabreport.simulation.settings import settings_for
 from mabreport.simulation.shards import step_effort
 
-POLICY_SIGNATURE = numba.void(
-    numba.from_dtype(BLOCK), numba.from_dtype(ARM)[::1], numba.float64[:, ::1], numba.types.npy_rng
-)
+MEANS = numba.void(numba.from_dtype(WORLD), numba.from_dtype(TRUE_ARM)[::1], numba.float64, numba.float64)
+PAY = numba.void(numba.from_dtype(WORLD), numba.float64[:, ::1])
 CALL_EFFORT = 200_000_000
 """The kernel returns after about this much work, so that progress shows and Ctrl-C is heard."""
+Progress = Callable[[float], None]
 
 
 def simulate(
-    experiment: Experiment, agent: Agent, episodes: range, on_progress: Callable[[float], None] = lambda share: None
+    experiment: Experiment, agent: Agent, episodes: range, on_progress: Progress = lambda share: None
 ) -> Recording:
     """Play these episodes. `on_progress` is told the share that is done."""
-    environment = experiment.environment
-    block, arms = allocate(BLOCK, 1)[0], allocate(ARM, environment.arms)
-    block.first, block.steps = episodes.start, experiment.steps
-    block.bernoulli, block.noise = environment.bernoulli, environment.noise
-    out = Recording.blank(experiment, episodes)
-    settings = _settings(experiment, agent)
+    block, arms = blank_block(experiment.environment.arms)
+    if agent.code is None:
+        return play(experiment, agent, episodes, built_in_player(experiment, agent, episodes), block, arms, on_progress)
+    from mabreport.simulation.user_policy import user_player
+
+    with user_player(experiment, agent, episodes, block, arms) as player:
+        return play(experiment, agent, episodes, player, block, arms, on_progress)
+
+
+def play(
+    experiment: Experiment,
+    agent: Agent,
+    episodes: range,
+    player: Player,
+    block: Block,
+    arms: Arms,
+    on_progress: Progress = lambda share: None,
+) -> Recording:
+    """Let `player` play these episodes in a `blank_block`, which stays as it is if the player raises an error."""
+    environment, facts = experiment.environment, rewards.of(experiment.environment)
+    world, truth, sampler = allocate(WORLD, 1)[0], allocate(TRUE_ARM, environment.arms), facts.sampler()
+    pulled = allocate(ARM, environment.arms) if environment.late_rewards else arms
+    block.first, block.steps, arms.noise = episodes.start, experiment.steps, facts.assumed_noises
+    settings = settings_for(experiment, agent, min(player.lanes, len(episodes)))
+    out = Recording.blank(experiment, agent, episodes)
     rng = np.random.Generator(np.random.SFC64([experiment.seed, episodes.start]))
-    budget = 1 + CALL_EFFORT // (LANES * step_effort(experiment, agent))
-
-    def run(policy: Any, memory: Floats) -> None:
-        play = _compiled_kernel(numba.typeof(settings), numba.typeof(out))
-        while block.first < episodes.stop:
-            play(policy, block, arms, memory, rng, settings, out, budget)
-            on_progress((block.first - episodes.start + block.lanes * block.step / block.steps) / len(episodes))
-
-    if agent.source is None:
-        values = [agent.params.get(parameter.name) for parameter in POLICIES[agent.policy].parameters]
-        block.params[: len(values)] = [math.nan if value is None else value for value in values]
-        run(_compiled_policy(agent.policy), np.zeros((0, 0)))
-    else:
-        from mabreport.simulation.user_policy import user_policy
-
-        block.params[: len(agent.params)] = list(agent.params.values())
-        with user_policy(agent, POLICY_SIGNATURE, block, arms) as (policy, memory):
-            run(policy, memory)
+    stages = (
+        _stage(means.PRIORS[type(environment.prior)] if environment.prior else _stay, MEANS),
+        _stage(means.add_normal if environment.drift else _stay, MEANS),
+        player.choose,
+        _stage(sampler.pay, PAY),
+        player.observe or _stage(_ignore, SIGNATURE),
+    )
+    play_on = _compiled_kernel(numba.typeof(settings), numba.typeof(out))
+    budget = 1 + CALL_EFFORT // (settings.lanes * step_effort(experiment, agent))
+    while block.first < episodes.stop:
+        play_on(*stages, world, truth, sampler.table, block, arms, pulled, player.memory, rng, settings, out, budget)
+        on_progress((block.first - episodes.start + block.lanes * block.step / block.steps) / len(episodes))
     return out
 
 
-def _settings(experiment: Experiment, agent: Agent) -> kernel.Settings:
-    environment, horizons = experiment.environment, experiment.horizons
-    prior = vars(environment.prior) if isinstance(environment.prior, NormalPrior) else {"mean": 0.0, "std": 1.0}
-    initial, step_size = estimate_rule(agent)
-    world_key, chance_key = np.random.SeedSequence(experiment.seed).generate_state(2, np.uint64)
-    return kernel.Settings(
-        world_key=world_key,
-        chance_key=chance_key,
-        means=np.array(environment.means or [], float),
-        prior_mean=float(prior["mean"]),
-        prior_std=float(prior["std"]),
-        drift=float(environment.drift),
-        initial=float(initial),
-        step_size=float(step_size or 0),
-        grid=np.array(experiment.grid),
-        horizons=np.array([horizons.index(step) if step in horizons else -1 for step in experiment.grid]),
-        batch=int(batch_sizes(experiment.episodes)[0]),
-    )
+def _stay(world: Any, truth: Any, first: float, second: float) -> None:
+    """The stage for means that are not drawn, or do not drift."""
+
+
+def _ignore(block: Block, arms: Arms, memory: Any, rng: Any) -> None:
+    """The stage for a policy with no `observe`."""
+
+
+@cache
+def _stage(function: Callable[..., None], signature: Any) -> Any:
+    return compiled_stage(function, signature)
 
 
 @cache
 def _compiled_kernel(settings: Any, recording: Any) -> Any:
-    policy = numba.types.FunctionType(POLICY_SIGNATURE)
-    return compiled(kernel.play, numba.void(policy, *POLICY_SIGNATURE.args, settings, recording, numba.int64))
-
-
-@cache
-def _compiled_policy(name: str) -> Any:
-    choose, count = POLICIES[name].choose, len(POLICIES[name].parameters)
-
-    def policy(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator) -> None:
-        choose(block, arms, *to_fixed_tuple(block.params, count))
-
-    return compiled(policy, POLICY_SIGNATURE, name)
+    (world, truth, *_), (_, table), (block, arms, memory, rng) = MEANS.args, PAY.args, SIGNATURE.args
+    stages = map(numba.types.FunctionType, (MEANS, MEANS, SIGNATURE, PAY, SIGNATURE))
+    state = (world, truth, table, block, arms, arms, memory, rng, settings, recording, numba.int64)
+    return compiled(kernel.play, numba.void(*stages, *state), no_cfunc_wrapper=True)

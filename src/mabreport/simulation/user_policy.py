@@ -15,11 +15,12 @@ import numpy as np
 from numba.extending import is_jitted
 
 from mabreport.core.errors import PolicyError
-from mabreport.core.experiment import Agent
+from mabreport.core.experiment import Agent, Experiment
 from mabreport.core.fingerprint import fingerprint
 from mabreport.lockstep.block import LANES, Arms, Block
 from mabreport.lockstep.jit import compiled, helper
 from mabreport.simulation.numba_extensions import arm_number, borrowed, for_policy, read_only
+from mabreport.simulation.player import SIGNATURE, Player
 from mabreport.simulation.policy_tools import Episode
 from mabreport.simulation.recording import Floats
 
@@ -29,23 +30,25 @@ FILE = "<policy>"
 
 
 @contextmanager
-def user_policy(agent: Agent, signature: Any, block: Block, arms: Arms) -> Iterator[tuple[Any, Floats]]:
-    """Yields the compiled policy and its memory. Whatever goes wrong inside is reported against the user's file."""
+def user_player(experiment: Experiment, agent: Agent, episodes: range, block: Block, arms: Arms) -> Iterator[Player]:
+    """Yields the compiled policy. Whatever goes wrong inside is reported against the user's file."""
     types = tuple((name, type(value).__name__) for name, value in agent.params.items())
     try:
-        module, policy = _compile(agent.source, types, signature)
+        module, policy = _compile(agent.source, types)
     except Exception as error:
         raise PolicyError(_compile_failure(agent, error)) from error
     size = getattr(module, "MEMORY", 8 * len(arms) + 64)
     if not isinstance(size, int) or not 0 <= size <= MAX_MEMORY:
         raise PolicyError(f"{agent.policy}: MEMORY is {size!r}. Give a whole number of at most {MAX_MEMORY:,}.")
-    memory = np.zeros((LANES, 2 * len(arms) + size))
+    memory = np.zeros(LANES * (2 * len(arms) + size))
+    block.params[: len(agent.params)] = list(agent.params.values())
     try:
-        yield policy, memory
+        yield Player(policy, None, memory)
     except Exception as error:
         lane = int(block.lane)
         pulls, estimates, own = _split(memory, len(arms), lane)
-        episode = Episode(block.step, block.steps, pulls, estimates, block.arm[lane], block.reward[lane], own)
+        last, reward = block.last_arm[lane], block.last_reward[lane]
+        episode = Episode(block.step, block.steps, pulls, estimates, last, reward, own)
         line = _line_that_raises(module, agent, episode, error)
         problem = f"{type(error).__name__}: {error}"
         if isinstance(error, _NoSuchArm):
@@ -60,7 +63,7 @@ class _NoSuchArm(Exception):
 
 
 @cache
-def _compile(source: str, types: tuple[tuple[str, str], ...], signature: Any) -> tuple[ModuleType, Any]:
+def _compile(source: str, types: tuple[tuple[str, str], ...]) -> tuple[ModuleType, Any]:
     module = ModuleType(f"mabreport_policy_{fingerprint(source, types)}")
     sys.modules[module.__name__] = module  # Numba's cache then refers to its functions by name
     arguments = "".join(f", {name}=_as_{kind}(_params[{index}])" for index, (name, kind) in enumerate(types))
@@ -72,7 +75,7 @@ def _compile(source: str, types: tuple[tuple[str, str], ...], signature: Any) ->
         function = value.py_func if is_jitted(value) else value  # its own decorator would not check bounds
         if isinstance(function, FunctionType) and function.__module__ == module.__name__:
             setattr(module, name, helper(function, boundscheck=True, error_model="python", forceinline=True))
-    return module, compiled(_for_block(module._choose), signature, module.__name__)
+    return module, compiled(_for_block(module._choose), SIGNATURE, module.__name__)
 
 
 def _for_block(choose: Callable[..., int]) -> Callable[..., None]:
@@ -85,9 +88,11 @@ def _for_block(choose: Callable[..., int]) -> Callable[..., None]:
         for lane in range(block.lanes):
             block.lane = lane
             pulls, estimates, own = _split(borrowed(memory), len(arms), lane)
-            last, reward = block.arm[lane], block.reward[lane]
-            if block.step > 1:
-                pulls[last], estimates[last] = block.pulls[lane], arms[last].estimate[lane]
+            last, reward = block.last_arm[lane], block.last_reward[lane]
+            if block.newly_known == 1:
+                pulls[last], estimates[last] = block.last_count[lane], arms[last].estimate[lane]
+            for k in range(len(arms) if block.newly_known > 1 else 0):
+                pulls[k], estimates[k] = arms[k].count[lane], arms[k].estimate[lane]
             episode = Episode(block.step, block.steps, read_only(pulls), read_only(estimates), last, reward, own)
             block.arm[lane] = arm_number(choose(episode, for_policy(rng), block.params))
             if not 0 <= block.arm[lane] < len(arms):
@@ -98,7 +103,8 @@ def _for_block(choose: Callable[..., int]) -> Callable[..., None]:
 
 def _split(memory: Floats, arms: int, lane: int) -> tuple[Any, Floats, Floats]:
     """A lane's row of `memory` holds copies of its pulls and estimates, then the policy's own numbers."""
-    row = memory[lane]
+    size = len(memory) // LANES
+    row = memory[lane * size : (lane + 1) * size]
     return row[:arms].view(np.int64), row[arms : 2 * arms], row[2 * arms :]
 
 
