@@ -6,17 +6,22 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from mabreport.simulation.recording import Floats
+from mabreport.rewards.base import Floats
 
 
 def bernstein(variance: Any, jump: Any, count: Any, risk: float) -> Any:
     """For the mean of `count` independent terms or martingale differences, on both sides.
 
-    Each has at most this variance, and is within `jump` of its mean but for any normal noise.
+    Each has at most this variance, and tails no heavier than those of a term within `jump` of its mean.
     """
     level = math.log(2 / risk)
     skew = jump * level / (3 * count)
     return skew + np.sqrt(skew**2 + 2 * variance * level / count)
+
+
+def chebyshev(variance: Any, count: Any, risk: float) -> Any:
+    """For the same mean when nothing is known of the tails. It is far wider."""
+    return np.sqrt(variance / (count * risk))
 
 
 def bernstein_at_any_count(variance: Any, jump: float, count: Floats, most: int, risk: float) -> Any:
@@ -27,6 +32,11 @@ def bernstein_at_any_count(variance: Any, jump: float, count: Floats, most: int,
     rungs = 2 + math.log(most, 1.5)
     rung = 1.5 ** np.ceil(np.log(np.maximum(count, 1)) / math.log(1.5))
     return rung * bernstein(variance, jump, rung, risk / rungs)
+
+
+def fair_coins(count: Floats, risk: float) -> Floats:
+    """For the sum of `count` fair signs, even if their number depends on the data."""
+    return np.array(np.sqrt((count + 1) * (2 * math.log(1 / risk) + np.log(count + 1))))
 
 
 def binomial_ceiling(trials: int, chance: Floats, risk: float) -> Floats:

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from mabreport.analysis.reduced import Arrays
+from mabreport.analysis.verdict import Subject
 from mabreport.core.experiment import Agent, Experiment
 
 
 @dataclass(frozen=True)
 class Case:
+    """One run, with its statistics and the checks' `evidence`."""
+
     experiment: Experiment
     agent: Agent
     arrays: Arrays
@@ -29,9 +32,12 @@ class Test:
     tolerance: Callable[[float], Any]
     """From the risk of a false alarm that each value may take."""
     parts: list[str] | None = None
-    limits: tuple[float, float] = (-math.inf, math.inf)
+    limits: tuple[Any, Any] = (-math.inf, math.inf)
     """Of what can be observed. A test whose tolerance covers them could not fail, and is not applied."""
     upper_bound: bool = False
+    covered: str | None = None
+    not_reached: tuple[str, ...] = ()
+    """These two pass into the `CheckResult`."""
 
 
 class DoesNotApply(Exception):
@@ -40,20 +46,21 @@ class DoesNotApply(Exception):
 
 @dataclass(frozen=True)
 class Check:
+    """A comparison with theory, for the agents that it `concerns`."""
+
     name: str
     title: str
     meaning: str
+    subject: Subject
     concerns: Callable[[Agent], bool]
     test: Callable[[Case], Test]
 
 
-def check(title: str, meaning: str, concerns: Callable[[Agent], bool] = lambda agent: True) -> Callable[..., Check]:
+def check(
+    subject: Subject, title: str, meaning: str, concerns: Callable[[Agent], bool] = lambda agent: True
+) -> Callable[..., Check]:
     """Make a function a check, under the function's name, of the agents that it `concerns`."""
-    return lambda test: Check(test.__name__, title, meaning, concerns, test)
-
-
-def reward_limits(experiment: Experiment) -> tuple[float, float]:
-    return (0.0, 1.0) if experiment.environment.bernoulli else (-math.inf, math.inf)
+    return lambda test: Check(test.__name__, title, meaning, subject, concerns, test)
 
 
 def each_arm(arms: Any) -> list[str]:

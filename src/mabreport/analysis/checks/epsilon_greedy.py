@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from mabreport import rewards
 from mabreport.analysis.bounds import bernstein, binomial_ceiling, std_ratio
-from mabreport.analysis.checks.base import Case, DoesNotApply, Test, check, each_arm, reward_limits
+from mabreport.analysis.checks.base import Case, DoesNotApply, Test, check, each_arm
 from mabreport.analysis.theory import arms
 from mabreport.analysis.theory import first_steps as exact
 from mabreport.analysis.theory.lock_in import LockIn
 from mabreport.analysis.theory.long_run import LongRun, broken_assumption
 from mabreport.core.experiment import Agent
-from mabreport.core.notation import significant
-from mabreport.simulation.recording import Floats
+from mabreport.rewards.base import Floats
 
 
 def _epsilon_greedy(agent: Agent) -> bool:
@@ -27,18 +27,28 @@ def _greedy(agent: Agent) -> bool:
 def _plain_means(case: Case, bernoulli: bool = False) -> list[float]:
     if reason := broken_assumption(case.experiment, case.agent):
         raise DoesNotApply(reason)
-    if bernoulli and not case.experiment.environment.bernoulli:
-        raise DoesNotApply("it is solved for Bernoulli arms only")
+    if bernoulli and rewards.of(case.experiment.environment).family != "bernoulli":
+        raise DoesNotApply("theory has no exact solution for these arms")
     return list(case.experiment.environment.means or [])
 
 
 def _converged(case: Case) -> LongRun:
-    count = len(_plain_means(case))
+    _plain_means(case)
+    if arms.jump(case.experiment.environment) is None:
+        raise DoesNotApply("the rewards' tails are too heavy for its bound")
     theory = LongRun(case.experiment, case.agent.params["epsilon"])
     if not theory.explores_enough:
-        pulls = significant(case.experiment.half * theory.epsilon / count, 2)
-        raise DoesNotApply(f"exploration gives each arm {pulls} pulls by half-time, too few to be sure of the best")
+        raise DoesNotApply("by half-time, exploration gives each arm too few pulls to be sure of the best")
     return theory
+
+
+def _one_step(theory: LongRun) -> tuple[float, float]:
+    """Bernstein's variance and jump for one step's reward, in which both the arm and its noise are random."""
+    environment = theory.experiment.environment
+    if math.isfinite(width := arms.width(environment)):
+        return theory.variance, width
+    unequal_noise = np.ptp(arms.variances(environment))
+    return theory.variance + unequal_noise, max(theory.gaps.max(), arms.jump(environment) or 0)
 
 
 def _misled(theory: LongRun, risk: float) -> Floats:
@@ -47,22 +57,23 @@ def _misled(theory: LongRun, risk: float) -> Floats:
     return binomial_ceiling(episodes, theory.misranking * (theory.epsilon < 1), risk) / episodes
 
 
-@check("Long-run line", "The second half's mean reward is ε·mean(p) + (1 − ε)·max(p).", _epsilon_greedy)
+@check("policy", "Long-run line", "The second half's mean reward is ε·mean(p) + (1 − ε)·max(p).", _epsilon_greedy)
 def line(case: Case) -> Test:
     theory, experiment = _converged(case), case.experiment
-    count, bernoulli = experiment.episodes * (experiment.steps - experiment.half), experiment.environment.bernoulli
-    jump = 1.0 if bernoulli else theory.gaps.max()
+    count = experiment.episodes * (experiment.steps - experiment.half)
+    step_variance, jump = _one_step(theory)
 
     def tolerance(risk: float) -> float:
         misled = _misled(theory, risk / 2 / len(theory.means))
-        variance = theory.variance + min(misled.sum(), 1) * jump**2 / 4
+        variance = step_variance + min(misled.sum(), 1) * jump**2 / 4
         bias = (1 - theory.epsilon) * min((misled * theory.gaps).sum(), theory.gaps.max())
         return float(bernstein(variance, jump, count, risk / 2) + bias + arms.rounding(experiment))
 
-    return Test(theory.line, case.final("second_half_reward"), tolerance, limits=reward_limits(experiment))
+    support = rewards.of(experiment.environment).support
+    return Test(theory.line, case.final("second_half_reward"), tolerance, limits=support)
 
 
-@check("Losing arms", "In the second half, each losing arm is pulled with probability ε/K.", _epsilon_greedy)
+@check("policy", "Losing arms", "In the second half, each losing arm is pulled with probability ε/K.", _epsilon_greedy)
 def losing_pulls(case: Case) -> Test:
     theory, experiment, pulls = _converged(case), case.experiment, case.arrays["pulls"]
     losing, late = np.flatnonzero(theory.gaps), experiment.steps - experiment.half
@@ -79,7 +90,9 @@ def losing_pulls(case: Case) -> Test:
     return Test(late * chance, observed[losing], tolerance, each_arm(losing), limits=(0, late))
 
 
-@check("Spread", "The std of mean reward is that of T independent steps, allowing for learning.", _epsilon_greedy)
+@check(
+    "policy", "Spread", "The std of mean reward is that of T independent steps, allowing for learning.", _epsilon_greedy
+)
 def std(case: Case) -> Test:
     theory, experiment = _converged(case), case.experiment
     steps, episodes, environment = experiment.steps, experiment.episodes, experiment.environment
@@ -87,9 +100,11 @@ def std(case: Case) -> Test:
         raise DoesNotApply("one episode has no spread")
     # Total reward = T·max(p) - regret + noise, so its std is within the regret's std of the noise's.
     noise = float((case.arrays["pulls"][-1] * arms.variances(environment)).sum())
-    regret, jump = case.final("regret", "std"), float(environment.bernoulli)
+    regret, jump = case.final("regret", "std"), arms.jump(environment) or 0.0
+    if math.isinf(arms.width(environment)):  # rare pulls of a noisier arm make the tails heavier too
+        jump = max(jump, math.sqrt(3 * np.ptp(arms.variances(environment))))
     if theory.epsilon == 1:  # nothing is learnt, and the total is a sum of independent steps
-        noise, regret, jump = steps * theory.variance, 0.0, jump or theory.gaps.max()
+        noise, regret, jump = steps * theory.variance, 0.0, max(jump, _one_step(theory)[1])
     kurtosis = jump**2 * (noise + 3 * regret**2) / max(noise, 1e-100) ** 2
     expected = math.sqrt(theory.variance / steps)
 
@@ -97,16 +112,20 @@ def std(case: Case) -> Test:
         sampling = math.sqrt(noise) * std_ratio(episodes, kurtosis, risk / 2) + 3 * jump / math.sqrt(episodes)
         return abs(expected - math.sqrt(noise) / steps) + (sampling + regret) / steps + arms.rounding(experiment)
 
-    limits = (0, 0.5 if environment.bernoulli else math.inf)
-    return Test(expected, case.final("mean_reward", "std"), tolerance, limits=limits)
+    return Test(expected, case.final("mean_reward", "std"), tolerance, limits=(0, arms.width(environment) / 2))
 
 
-@check("First steps", "Mean reward at each of the first steps is what the exact distribution gives.", _epsilon_greedy)
+@check(
+    "policy",
+    "First steps",
+    "Mean reward at each of the first steps is what the exact distribution gives.",
+    _epsilon_greedy,
+)
 def first_steps(case: Case) -> Test:
     means, params, experiment = _plain_means(case, bernoulli=True), case.agent.params, case.experiment
     steps = exact.solvable_steps(len(means), experiment.steps)
     if not steps:
-        raise DoesNotApply("there are too many arms to solve exactly")
+        raise DoesNotApply("theory has no exact solution for these arms")
     mean, variance = exact.mean_reward(means, params["epsilon"], params["initial"], steps)
     return Test(
         mean,
@@ -131,13 +150,13 @@ def _lock_in_error(case: Case, theory: LockIn, risk: float) -> float:
     return float(bernstein(variance, max(mean, 1 - mean), case.experiment.episodes, risk))
 
 
-@check("Greedy mean", "At ε = 0, mean reward is that of keeping the first arm to pay.", _greedy)
+@check("policy", "Greedy mean", "At ε = 0, mean reward is that of keeping the first arm to pay.", _greedy)
 def greedy_mean(case: Case) -> Test:
     theory, observed = _lock_in(case), case.final("mean_reward")
     return Test(theory.moments[0], observed, lambda risk: _lock_in_error(case, theory, risk), limits=(0, 1))
 
 
-@check("Greedy spread", "At ε = 0, the std of mean reward is that of keeping the first arm to pay.", _greedy)
+@check("policy", "Greedy spread", "At ε = 0, the std of mean reward is that of keeping the first arm to pay.", _greedy)
 def greedy_std(case: Case) -> Test:
     theory = _lock_in(case)
     mean, variance = theory.moments
@@ -152,7 +171,7 @@ def greedy_std(case: Case) -> Test:
     return Test(expected, case.final("mean_reward", "std"), tolerance, limits=(0, 0.5))
 
 
-@check("Greedy estimates", "At ε = 0, each arm's mean estimate is pᵢ²/Σp.", _greedy)
+@check("policy", "Greedy estimates", "At ε = 0, each arm's mean estimate is pᵢ²/Σp.", _greedy)
 def greedy_estimates(case: Case) -> Test:
     theory = _lock_in(case)
     expected, bias = theory.kept * theory.means, theory.kept * theory.search

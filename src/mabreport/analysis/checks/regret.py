@@ -2,15 +2,16 @@
 
 import math
 
+from mabreport import rewards
 from mabreport.analysis.bounds import bernstein
 from mabreport.analysis.checks.base import Case, DoesNotApply, Test, check
 from mabreport.analysis.theory import arms, explore_first
-from mabreport.analysis.theory.long_run import broken_assumption
-from mabreport.simulation.recording import Floats
+from mabreport.analysis.theory.long_run import beyond_theory
+from mabreport.rewards.base import Floats
 
 
 def _gaps(case: Case) -> Floats:
-    if reason := broken_assumption(case.experiment, case.agent):
+    if reason := beyond_theory(case.experiment.environment):
         raise DoesNotApply(reason)
     gaps = arms.gaps(case.experiment.environment.means or [])
     if not gaps.any():
@@ -18,30 +19,28 @@ def _gaps(case: Case) -> Floats:
     return gaps
 
 
-@check("Exact regret", "Explore-first's regret is its exact expectation.", lambda a: a.policy == "explore_first")
+@check(
+    "policy", "Exact regret", "Explore-first's regret is its exact expectation.", lambda a: a.policy == "explore_first"
+)
 def explore_first_regret(case: Case) -> Test:
-    gaps, experiment, pulls = _gaps(case), case.experiment, case.agent.params["pulls"]
-    steps, left = experiment.steps, experiment.steps - pulls * len(gaps)
-    if left <= 0:  # only the unfinished round is left to chance
-        expected, variance, jump = steps * gaps.mean(), steps % len(gaps) * gaps.var(), steps % len(gaps) * gaps.max()
-    elif (chosen := explore_first.chosen(experiment.environment, pulls)) is None:
-        raise DoesNotApply("there are too many arms and pulls to solve exactly")
-    else:
-        gap = (chosen * gaps).sum()
-        expected, jump = pulls * gaps.sum() + left * gap, left * gaps.max()
-        variance = left**2 * (chosen * (gaps - gap) ** 2).sum()
+    gaps, experiment = _gaps(case), case.experiment
+    exact = explore_first.regret(experiment, case.agent.params["pulls"])
+    if exact is None:
+        raise DoesNotApply("theory has no exact solution for these arms")
+    rounding = experiment.steps * arms.rounding(experiment)
     return Test(
-        expected,
+        exact.mean,
         case.final("regret"),
-        lambda risk: bernstein(variance, jump, experiment.episodes, risk) + steps * arms.rounding(experiment),
-        limits=(0, steps * gaps.max()),
+        lambda risk: bernstein(exact.variance, exact.jump, experiment.episodes, risk) + rounding,
+        limits=(0, experiment.steps * gaps.max()),
     )
 
 
-@check("UCB1 bound", "Regret is at most 4c²·Σ ln T/Δ + (1 + π²/3)·ΣΔ.", lambda agent: agent.policy == "ucb")
+@check("policy", "UCB1 bound", "Regret is at most 4c²·Σ ln T/Δ + (1 + π²/3)·ΣΔ.", lambda agent: agent.policy == "ucb")
 def ucb1_bound(case: Case) -> Test:
     gaps, experiment, c = _gaps(case), case.experiment, case.agent.params["c"]
-    if not experiment.environment.bernoulli:
+    least, largest = rewards.of(experiment.environment).support
+    if least < 0 or largest > 1:
         raise DoesNotApply("the bound needs rewards between 0 and 1")
     if c < math.sqrt(2):
         raise DoesNotApply("the bound needs c ≥ √2")

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mabreport.simulation.recording import Floats
+from mabreport.rewards.base import Floats
 
 STATES = 4_000
 MAX_ARMS = 100

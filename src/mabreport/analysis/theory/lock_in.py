@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mabreport.simulation.recording import Floats
+from mabreport.rewards.base import Floats
 
 
 @dataclass(frozen=True)

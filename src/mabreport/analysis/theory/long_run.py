@@ -1,24 +1,34 @@
 """ε-greedy once it knows the best arm, and whether it will know it in time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from mabreport.analysis.theory.arms import divergence, gaps, variances
-from mabreport.core.experiment import Agent, Experiment
-from mabreport.simulation.recording import Floats
+from mabreport import rewards
+from mabreport.analysis.theory.arms import gaps, variances, width
+from mabreport.core.experiment import Agent, Environment, Experiment
+from mabreport.rewards.base import Floats
 
 DOUBT = 0.1
 """The line applies if misranked arms can cost at most this share of its fall from ε = 0 to ε = 1."""
 
 
-def broken_assumption(experiment: Experiment, agent: Agent) -> str | None:
-    """Why the theory of plain ε-greedy on fixed arms says nothing about this agent."""
-    if experiment.environment.drift:
-        return "the arms drift"
-    if not experiment.environment.means:
+def beyond_theory(environment: Environment) -> str | None:
+    """Why no theory of regret here covers this environment. None if its means are fixed and its rewards prompt."""
+    if environment.means_move:
+        return "the arms drift or change"
+    if not environment.means:
         return "each episode draws its own arms"
+    if environment.late_rewards:
+        return "rewards become known late"
+    return None
+
+
+def broken_assumption(experiment: Experiment, agent: Agent) -> str | None:
+    """Why the theory of a plain policy on fixed arms says nothing about this run. None if it does."""
+    if reason := beyond_theory(experiment.environment):
+        return reason
     if agent.params.get("step_size"):
         return "with a constant step size the estimates never settle"
     if agent.params.get("decay"):
@@ -26,8 +36,19 @@ def broken_assumption(experiment: Experiment, agent: Agent) -> str | None:
     return None
 
 
+def _rate(environment: Environment, sample_means: Floats, means: Floats) -> Floats:
+    """How fast such sample means grow unlikely with the pulls: by KL if it is known, and otherwise by Hoeffding.
+
+    Hoeffding's rate is zero for unbounded rewards, which leaves the bound at 1.
+    """
+    rate = rewards.of(environment).divergence(sample_means, means)
+    return 2 * np.square((sample_means - means) / (width(environment) or 1)) if rate is None else rate.clip(0)
+
+
 @dataclass(frozen=True)
 class LongRun:
+    """The theory of one ε on fixed arms."""
+
     experiment: Experiment
     epsilon: float
 
@@ -59,16 +80,13 @@ class LongRun:
         For that, its sample mean must rise to some threshold, or the best arm's fall to it. After n pulls or more,
         each has probability exp(-n·KL) at most, and exploration alone gives every arm Binomial(half, ε/K) pulls.
         """
-        environment, best, losing = self.experiment.environment, self.means.max(), self.gaps > 0
-        thresholds = best - np.linspace(0, 1, 21)[1:-1, None] * self.gaps[losing]
+        environment, best = self.experiment.environment, int(self.means.argmax())
+        thresholds = self.means[best] - np.linspace(0, 1, 21)[1:-1, None] * self.gaps
+        all_like_the_best = replace(environment, stds=(environment.noises[best],) * environment.arms)
+        rates = _rate(environment, thresholds, self.means), _rate(all_like_the_best, thresholds, self.means[best])
         chance = self.epsilon / len(self.means)
-        crossings = (
-            (1 + chance * np.expm1(-divergence(environment, thresholds, mean).clip(0))) ** self.experiment.half
-            for mean in (self.means[losing], best)
-        )
-        bound = np.zeros(len(self.means))
-        bound[losing] = np.minimum(np.min(sum(crossings), axis=0), 1)
-        return bound
+        crossings = sum((1 + chance * np.expm1(-rate)) ** self.experiment.half for rate in rates)
+        return np.where(self.gaps > 0, np.minimum(np.min(crossings, axis=0), 1), 0.0)
 
     @property
     def slack(self) -> float:
@@ -77,4 +95,5 @@ class LongRun:
 
     @property
     def explores_enough(self) -> bool:
+        """Whether the bound on misranking is small enough for the line to apply."""
         return bool((1 - self.epsilon) * (self.misranking * self.gaps).sum() <= self.slack)
