@@ -111,7 +111,19 @@ class UserCode:
     """None for a function `choose`."""
     packages: dict[str, str] = field(default_factory=dict)
     """The version of each installed package that it imports."""
+    absent: tuple[str, ...] = ()
+    """The files that it looks for and does not find."""
     compiled: bool = True
+
+    # The rest does not enter a job's key, and is never published.
+    reason: str = field(default="", compare=False, repr=False)
+    """Why it is interpreted."""
+    step_seconds: float = field(default=0.0, compare=False, repr=False)
+    """The measured time of an interpreted step."""
+    folders: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """Where its files were found on this machine."""
+    definition: Any = field(default=None, compare=False, repr=False)
+    """The function or class itself, if it came from a notebook. It then runs in this process only."""
 
     @property
     def source(self) -> str:
