@@ -22,7 +22,7 @@ pytestmark = pytest.mark.xdist_group("samplers")
 def _draw(block, shape, bits, variates):
     for row in range(len(variates)):
         for lane in range(LANES):
-            bits[row, lane] = raw(block.chance, lane) if shape < 0 else 0
+            bits[row, lane] = raw(block.chance, lane) if shape < 0 else np.uint64(0)
             block.top[lane], block.spare[lane] = shape, gamma_constant(max(shape, 0.01))
         if shape > 0:
             draw_gammas(block.chance, block.top, block.spare)

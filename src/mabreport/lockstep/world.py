@@ -19,7 +19,7 @@ WORLD = record(
     *rows("f8", "mean", "reward"),  # that arm's true mean, and what it paid
     *rows("f8", "best_mean", "worst_mean"),
     *rows("f8", "total", "total_at_half", "total_of_means", "regret", "worst_regret", "best_pulls"),
-    *rows("f8", "sums", "squares"),  # the recorder's scratch
+    *rows("f8", "draw", "spare"),  # scratch
     ("lanes", "i8"),
     ("mark", "i8"),  # how many steps have been recorded
     ("change", "i8"),  # how many sets of given means have been used

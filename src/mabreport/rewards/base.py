@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mabreport.core.experiment import Environment, NormalPrior, Prior
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.integer[Any]]
 Family = Literal["bernoulli", "gaussian", "poisson", "exponential"]
 LARGEST = 1e9
 """No mean or parameter is larger in size, which keeps every sum and square finite."""
@@ -91,8 +92,12 @@ class Rewards(ABC):
     def variance(self, means: Floats) -> Floats:
         """Of a reward from arms with these means."""
 
+    @abstractmethod
+    def cdf(self, rewards: Floats, means: Floats, arms: Indices) -> Floats:
+        """For each pull, the chance that this arm, at this mean, pays no more than this reward."""
+
     def tail_scale(self, means: Floats) -> float | None:
-        """The b of Bernstein's moment condition, E|X − μ|ᵏ ≤ ½·k!·σ²·bᵏ⁻². Zero will do for normal noise."""
+        """The b that Bernstein's inequality needs: ln E exp(s(X − μ)) ≤ ½σ²s²/(1 − b|s|) for |s| < 1/b."""
         return None
 
     def divergence(self, means: Any, others: Any) -> Floats | None:

@@ -7,7 +7,7 @@ import numpy as np
 from mabreport.core.experiment import UniformPrior
 from mabreport.lockstep.streams import uniform
 from mabreport.lockstep.world import World
-from mabreport.rewards.base import Floats, Rewards, Sampler
+from mabreport.rewards.base import Floats, Indices, Rewards, Sampler
 
 
 def pay(world: World, table: Floats) -> None:
@@ -29,6 +29,9 @@ class Bernoulli(Rewards):
 
     def variance(self, means: Floats) -> Floats:
         return means * (1 - means)
+
+    def cdf(self, rewards: Floats, means: Floats, arms: Indices) -> Floats:
+        return np.where(rewards >= 1, 1.0, np.where(rewards >= 0, 1 - means, 0.0))
 
     def tail_scale(self, means: Floats) -> float:
         return 1 / 3

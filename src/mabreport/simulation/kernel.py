@@ -58,7 +58,7 @@ def play(
         block.newly_known = 0
         known = block.step
         if settings.late:
-            _tally(pulled, world.arm, world.reward, world.sums, world.lanes, settings.step_size)
+            _tally(pulled, world.arm, world.reward, world.spare, world.lanes, settings.step_size)
             _hold_back(world, settings, block.step)
             known = settings.batch * (block.step // settings.batch) - settings.delay
         while block.known < known:

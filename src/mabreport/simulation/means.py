@@ -24,7 +24,7 @@ def draw_uniform(world: World, truth: TrueArms, low: float, high: float) -> None
 
 def draw_beta(world: World, truth: TrueArms, alpha: float, beta: float) -> None:
     """X/(X + Y) of two gamma variates."""
-    shapes, constants = world.sums, world.squares
+    shapes, constants = world.draw, world.spare
     for k in range(len(truth)):
         for second, shape in enumerate((alpha, beta)):
             for lane in range(world.lanes):

@@ -22,10 +22,10 @@ def add_moments(moments: Floats, count: int, values: Row, lanes: int, world: Wor
             offset = values[row * _PARTS + part] - origin
             offset = offset if row * _PARTS + part < lanes else 0.0
             total, squares = total + offset, squares + offset * offset
-        world.sums[part], world.squares[part] = total, squares
+        world.draw[part], world.spare[part] = total, squares
     total = squares = 0.0
     for part in range(parts):
-        total, squares = total + world.sums[part], squares + world.squares[part]
+        total, squares = total + world.draw[part], squares + world.spare[part]
     shift = total / lanes
     moments[0], moments[1] = pooled(
         count, moments[0], moments[1], lanes, origin + shift, max(squares - shift * total, 0.0)
