@@ -1,5 +1,6 @@
 """The vocabulary in which tables are described. A column is rounded for the page, and whole in the CSV file."""
 
+import math
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,9 +9,14 @@ from typing import Any, Literal
 from mabreport.core.experiment import Json
 from mabreport.core.notation import decimals, fixed, half_width, plus_minus
 from mabreport.core.spreadsheet import to_csv
+from mabreport.exhibits import lettering
 from mabreport.exhibits.latex import latex_text
 
 VERDICTS = {"pass": "✓ pass", "fail": "✗ fail", "not_applicable": "not applied", None: ""}
+LONGEST_UNBROKEN = 20
+"""Words with more characters may take several lines of a cell."""
+PAGE_WIDTH, BROKEN_WIDTH, CELL_PADDING = 72, 11, 1
+"""In units of a table's font, as style.css has them: a wide table, a cell of several lines, and a cell's margins."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +28,39 @@ class Column:
     leaders: frozenset[int] = frozenset()
     """The rows that are set in bold."""
 
+    def breaks(self, cell: str) -> bool:
+        """Whether this cell may take several lines."""
+        return self.kind != "number" and len(cell) > LONGEST_UNBROKEN
+
+    def least_width(self) -> float:
+        """In units of the font's size."""
+        widths = [lettering.BOLD * lettering.width(word) for word in self.heading.split()]
+        for row, (cell, padding) in enumerate(zip(self.cells, self.paddings(), strict=True)):
+            weight = lettering.BOLD if row in self.leaders else 1
+            widths.append(BROKEN_WIDTH if self.breaks(cell) else weight * lettering.width(cell + padding))
+        return CELL_PADDING + max(widths, default=0)
+
+    def paddings(self) -> list[str]:
+        """For each cell, the characters whose width must follow it, for the column's ± signs to line up."""
+        margins = [cell.partition("±")[2] if self.kind == "number" else "" for cell in self.cells]
+        digits, points = (max((sum(map(kind, m)) for m in margins), default=0) for kind in (str.isdigit, _is_point))
+        return [
+            margin and "." * (points - sum(map(_is_point, margin))) + "0" * (digits - sum(map(str.isdigit, margin)))
+            for margin in margins
+        ]
+
     def latex_cells(self) -> list[str]:
         """The cells as LaTeX, with the leaders in bold."""
-        cells = (latex_text(cell).strip() for cell in self.cells)
-        return [rf"\textbf{{\boldmath {cell}}}" if row in self.leaders else cell for row, cell in enumerate(cells)]
+        cells = []
+        for row, (cell, padding) in enumerate(zip(self.cells, self.paddings(), strict=True)):
+            latex = latex_text(cell).strip()
+            latex = rf"\textbf{{\boldmath {latex}}}" if row in self.leaders else latex
+            cells.append(latex + (padding and rf"\hphantom{{{padding}}}"))
+        return cells
+
+
+def _is_point(char: str) -> bool:
+    return char in ".,"
 
 
 @dataclass(frozen=True)
@@ -43,7 +78,19 @@ class Table:
         place = {heading: number for number, heading in enumerate(self.front)}
         return sorted(self.columns, key=lambda column: place.get(column.heading, len(place)))
 
+    def blocks(self) -> list[list[Column]]:
+        """The shown columns, cut into as few blocks as fit the page side to side. Each repeats the first column."""
+        names, *others = self.shown_columns
+        widths, room = [column.least_width() for column in others], PAGE_WIDTH - names.least_width()
+        for count in range(1, len(others) + 1):
+            size = math.ceil(len(others) / count)
+            starts = range(0, len(others), size)
+            if size == 1 or all(sum(widths[start : start + size]) <= room for start in starts):
+                return [[names, *others[start : start + size]] for start in starts]
+        return [[names]]
+
     def csv(self) -> bytes:
+        """Every value with all its digits."""
         return to_csv({heading: values for column in self.columns for heading, values in column.data.items()})
 
     def tex(self) -> bytes:
@@ -70,6 +117,7 @@ def _latex_row(cells: Iterable[str]) -> str:
 
 
 def words(heading: str, values: Iterable[str]) -> Column:
+    """A column of text."""
     values = list(values)
     return Column(heading, values, {heading: values}, "words")
 
@@ -79,6 +127,7 @@ def labels(agents: Iterable[Json]) -> Column:
 
 
 def verdicts(heading: str, values: Iterable[str | None]) -> Column:
+    """A column of checks' verdicts, each one of `VERDICTS`."""
     values = list(values)
     return Column(heading, [VERDICTS[value] for value in values], {heading: values}, "verdict")
 

@@ -3,9 +3,11 @@
 import base64
 import codecs
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from html import escape
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -13,6 +15,7 @@ from markupsafe import Markup
 
 from mabreport.core.errors import TextError
 from mabreport.core.notation import listed
+from mabreport.exhibits.table import Column
 from mabreport.report.scope import Scope
 
 BUDGET = 13_000_000
@@ -40,6 +43,11 @@ class Shown:
         """A drawn picture, in which drawing has escaped all text."""
         return Markup(self.scope.files[file].decode())
 
+    def table_rows(self, columns: Sequence[Column]) -> Markup:
+        """The `tr` elements of these columns. A template would take far longer over the cells of a large study."""
+        rows = islice(zip(*map(_html_cells, columns), strict=True), self.rows)
+        return Markup("\n".join(f"<tr>{''.join(cells)}</tr>" for cells in rows))
+
     def data_address(self, file: str) -> str:
         """Where the link to a panel's CSV file points."""
         return _csv_address(self.scope.files[file]) if self.embeds_data else self.scope.figure_path(file)
@@ -51,6 +59,15 @@ class Shown:
     def download_name(self, file: str) -> str:
         """The name under which a browser saves the file. It says whose data it holds."""
         return self.scope.qualified(file).replace("/", "-")
+
+
+def _html_cells(column: Column) -> Iterator[str]:
+    for row, (cell, padding) in enumerate(zip(column.cells, column.paddings(), strict=True)):
+        classes = [] if column.kind == "number" else [column.kind, *["long"] * column.breaks(cell)]
+        if column.kind == "verdict" and (verdict := column.data[column.heading][row]):
+            classes.append(verdict)
+        attributes = f' class="{escape(" ".join(classes))}"' if classes else padding and f' data-pad="{padding}"'
+        yield f"<td{attributes}>{f'<b>{escape(cell)}</b>' if row in column.leaders else escape(cell)}</td>"
 
 
 def _csv_address(data: bytes) -> str:
