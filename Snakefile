@@ -6,7 +6,8 @@ include: "workflow/common.smk"
 
 rule all:
     input:
-        ancient(str(PLAN.check.output)),
+        report=f"results/{BUILD.name}/report.html",
+        verdict=ancient(f".mabreport/check/{BUILD.plan.check.key}.npz"),
     default_target: True
 
 
@@ -15,4 +16,4 @@ include: "workflow/study.smk"
 
 
 onstart:
-    lifecycle.announce(PLAN)
+    BUILD.announce()

@@ -2,17 +2,12 @@
 
 from mabreport.core.errors import MabreportError
 from mabreport.workflow import products, store
-from mabreport.workflow.job import run
 from mabreport.workflow.plan import Job, Plan
 
 
 def main(plan: Plan, job: Job) -> None:
     receipt = products.receipt(plan)
-    print(receipt["verdicts"])
-    if receipt["failures"]:
-        raise MabreportError("\n".join(receipt["failures"]))
-    store.save(job.output, {})
-
-
-if __name__ == "__main__":
-    run(main)
+    print(receipt.verdicts)
+    if receipt.failures:
+        raise MabreportError("\n".join(receipt.failures))
+    store.save(plan.output(job), {})

@@ -1,16 +1,13 @@
-"""Plays one shard of one agent's episodes."""
+"""Plays one shard of one run's episodes."""
+
+from collections.abc import Callable
 
 from mabreport.simulation.runner import simulate
 from mabreport.workflow import store
-from mabreport.workflow.job import progress, run
 from mabreport.workflow.plan import Job, Plan
 
 
-def main(plan: Plan, job: Job) -> None:
-    played, episodes = plan.study.runs[job.agent], range(*job.episodes)
-    print(what := f"{played.label}, episodes {episodes.start + 1:,} to {episodes.stop:,}")
-    store.save(job.output, simulate(played.experiment, played.agent, episodes, progress(what))._asdict())
-
-
-if __name__ == "__main__":
-    run(main)
+def main(plan: Plan, job: Job, on_progress: Callable[[float], None]) -> None:
+    run = plan.run_of(job)
+    recording = simulate(run.experiment, run.agent, job.episodes, on_progress)
+    store.save(plan.output(job), recording._asdict())

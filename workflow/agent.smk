@@ -1,52 +1,44 @@
-"""For each agent: simulate → reduce → plot."""
+"""For each agent, such as each ε, in each environment: simulate → reduce → plot."""
 
 
 rule simulate:
     """One shard of an agent's episodes."""
     output:
-        ".mabreport/simulate/{key}.npz",
+        recording=".mabreport/simulate/{agent}.{key}.npz",
     log:
-        ".mabreport/logs/simulate/{key}.log",
+        ".mabreport/logs/simulate/{agent}.{key}.log",
     resources:
         mem_mb=1000,
-        runtime=simulation_minutes,
-    conda:
-        "../environment.yml"
-    shell:
-        '"$MABREPORT_PYTHON" "$MABREPORT_SCRIPTS/simulate.py" {wildcards.key} > {log}'
+        runtime=BUILD.minutes,
+    run:
+        BUILD.script("simulate.py", wildcards, log)
 
 
 rule reduce:
-    """Statistics in float64, and the float16 demonstration."""
+    """The agent's statistics in float64, and the float16 demonstration."""
     input:
-        needs,
+        recordings=BUILD.outputs_of("simulate"),
     output:
-        ".mabreport/reduce/{key}.npz",
+        statistics=".mabreport/reduce/{agent}.{key}.npz",
     log:
-        ".mabreport/logs/reduce/{key}.log",
+        ".mabreport/logs/reduce/{agent}.{key}.log",
     localrule: True
     resources:
         mem_mb=1000,
-        runtime=10,
-    conda:
-        "../environment.yml"
-    shell:
-        '"$MABREPORT_PYTHON" "$MABREPORT_SCRIPTS/reduce.py" {wildcards.key} > {log}'
+    run:
+        BUILD.script("reduce.py", wildcards, log)
 
 
 rule plot:
     """The agent's figures and curves."""
     input:
-        needs,
+        statistics=BUILD.outputs_of("reduce"),
     output:
-        ".mabreport/plot/{key}.npz",
+        figures=".mabreport/plot/{agent}.{key}.npz",
     log:
-        ".mabreport/logs/plot/{key}.log",
+        ".mabreport/logs/plot/{agent}.{key}.log",
     localrule: True
     resources:
         mem_mb=500,
-        runtime=10,
-    conda:
-        "../environment.yml"
-    shell:
-        '"$MABREPORT_PYTHON" "$MABREPORT_SCRIPTS/plot.py" {wildcards.key} > {log}'
+    run:
+        BUILD.script("plot.py", wildcards, log)

@@ -2,72 +2,80 @@
 
 
 rule compare:
-    """Verdicts, and the ranking."""
+    """The verdicts, and each environment's ranking."""
     input:
-        needs,
+        statistics=BUILD.outputs_of("reduce"),
     output:
-        ".mabreport/compare/{key}.npz",
+        comparison=".mabreport/compare/{key}.npz",
     log:
         ".mabreport/logs/compare/{key}.log",
     localrule: True
     resources:
         mem_mb=1000,
-        runtime=30,
-    conda:
-        "../environment.yml"
-    shell:
-        '"$MABREPORT_PYTHON" "$MABREPORT_SCRIPTS/compare.py" {wildcards.key} > {log}'
+    run:
+        BUILD.script("compare.py", wildcards, log)
 
 
 rule overview:
-    """The figures across agents."""
+    """The figures across the agents of one environment, or across environments."""
     input:
-        needs,
+        statistics=BUILD.outputs_of("reduce"),
+        comparison=BUILD.outputs_of("compare"),
     output:
-        ".mabreport/overview/{key}.npz",
+        figures=".mabreport/overview/{key}.npz",
     log:
         ".mabreport/logs/overview/{key}.log",
     localrule: True
     resources:
         mem_mb=1000,
-        runtime=10,
-    conda:
-        "../environment.yml"
-    shell:
-        '"$MABREPORT_PYTHON" "$MABREPORT_SCRIPTS/overview.py" {wildcards.key} > {log}'
+    run:
+        BUILD.script("overview.py", wildcards, log)
 
 
 rule render:
-    """The results folder. It is no declared output, or Snakemake would delete it before a job that may fail."""
+    """The results folder. update() keeps the last good results if this job fails."""
     input:
-        needs,
+        statistics=BUILD.outputs_of("reduce"),
+        agent_figures=BUILD.outputs_of("plot"),
+        comparison=BUILD.outputs_of("compare"),
+        overview_figures=BUILD.outputs_of("overview"),
     output:
-        ".mabreport/render/{key}.npz",
+        receipt=f".mabreport/render/{BUILD.plan.render.key}.npz",
+        report=update(f"results/{BUILD.name}/report.html"),
+        summary=update(f"results/{BUILD.name}/results.json"),
+        latex=update(f"results/{BUILD.name}/values.tex"),
     log:
-        ".mabreport/logs/render/{key}.log",
+        f".mabreport/logs/render/{BUILD.plan.render.key}.log",
     localrule: True
     resources:
         mem_mb=1000,
-        runtime=30,
-    conda:
-        "../environment.yml"
-    shell:
-        '"$MABREPORT_PYTHON" "$MABREPORT_SCRIPTS/render.py" {wildcards.key} > {log}'
+    run:
+        BUILD.script("render.py", wildcards, log)
+
+
+rule exhibit:
+    """Makes a figure or table across agents a target. Only render, which writes them, knows which there are."""
+    input:
+        report=f"results/{BUILD.name}/report.html",
+    output:
+        exhibit=update(f"results/{BUILD.name}/{{exhibit}}"),
+    log:
+        f".mabreport/logs/exhibit/{BUILD.name}/{{exhibit}}.log",
+    wildcard_constraints:
+        exhibit=r"(figures|tables)/.+\.(csv|pdf|svg|tex)",
+    localrule: True
+    run:
+        BUILD.confirm(output, log)
 
 
 rule check:
     """Fails if a check or a claim has."""
     input:
-        needs,
+        receipt=BUILD.outputs_of("render"),
     output:
-        ".mabreport/check/{key}.npz",
+        verdict=".mabreport/check/{key}.npz",
     log:
         ".mabreport/logs/check/{key}.log",
     localrule: True
-    resources:
-        mem_mb=200,
-        runtime=5,
-    conda:
-        "../environment.yml"
-    shell:
-        '"$MABREPORT_PYTHON" "$MABREPORT_SCRIPTS/check.py" {wildcards.key} > {log}'
+    run:
+        BUILD.script("check.py", wildcards, log)

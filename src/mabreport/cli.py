@@ -74,26 +74,29 @@ def init(
 
 @app.command(context_settings={"ignore_unknown_options": True})
 def run(
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[STUDY.yaml] [SNAKEMAKE OPTIONS]")] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[STUDY.yaml …] [SNAKEMAKE OPTIONS]")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Rebuild whenever the study or its files are saved.")] = False,
     slurm: Annotated[bool, typer.Option("--slurm", help="Simulate on a Slurm cluster.")] = False,
 ) -> None:
     """Build results/STUDY/report.html, doing only the work that edits call for.
 
-    The study defaults to study.yaml. Other options go to Snakemake, such as --cores 2, --dry-run or
-    --config episodes=200. The exit status is 0 only if every check and claim holds.
+    The study defaults to study.yaml, and several are built in turn. Other options go to Snakemake, such as
+    --cores 2, --dry-run or --config episodes=200. The exit status is 0 only if every check and claim holds.
     """
     if slurm and not find_spec("snakemake_executor_plugin_slurm"):
         raise MabreportError("Slurm needs Snakemake's plugin.\n  Run `pip install snakemake-executor-plugin-slurm`.")
     if key := next((word[2:] for word in arguments or [] if re.fullmatch("--(episodes|steps|seed)(=.*)?", word)), None):
         raise MabreportError(f"--{key} is no option.\n  Override a key of the study as in `--config episodes=200`.")
-    study, rest = launch.split_arguments(arguments or [])
-    study, rest = _study(study), ["--profile", str(bundle.PROFILES / "slurm"), *rest] if slurm else rest
+    studies, rest = launch.split_arguments(arguments or [])
+    studies, rest = studies or [_study(None)], ["--profile", str(bundle.PROFILES / "slurm"), *rest] if slurm else rest
     if watch:
         from mabreport.workflow import watching
 
-        watching.watch(study, rest)
-    os.execve(sys.executable, launch.command(rest), launch.environment(study))
+        watching.watch(studies, rest)
+    if len(studies) == 1:
+        os.execve(sys.executable, launch.command(rest), launch.environment(studies[0]))
+    if failed := [str(study) for study in studies if not launch.succeeds(study, rest)]:
+        raise MabreportError(f"\nFailed: {', '.join(failed)}. See above.")
 
 
 @app.command()

@@ -6,24 +6,21 @@ import os
 import re
 import secrets
 import shutil
-import subprocess
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from mabreport.core.disk import PARTIAL
 from mabreport.core.errors import MabreportError, StudyError
-from mabreport.report.folder import results_folder
 from mabreport.snapshot import bag, origin
 from mabreport.snapshot.archive import open_archive
 from mabreport.snapshot.citation import citation
 from mabreport.snapshot.note import note
 from mabreport.study.load import load_study
 from mabreport.study.writer import frozen_files
-from mabreport.workflow import launch, products
-from mabreport.workflow.locks import RUN, locked
+from mabreport.workflow import products, store
+from mabreport.workflow.building import built
 from mabreport.workflow.plan import Plan
-from mabreport.workflow.planning import make_plan
 
 FROZEN = Path("frozen")
 STAGING = FROZEN / PARTIAL
@@ -33,13 +30,15 @@ def freeze(name: str, study: Path, options: list[str]) -> tuple[Path, str]:
     """Returns the snapshot's folder and id."""
     if not re.fullmatch(r"\w([\w .+-]{0,60}\w)?", name) or name.lower().endswith(".zip"):
         raise MabreportError(f"{name!r} cannot name a snapshot.\n  Give a plain name such as paper-v1, not a path.")
-    if not load_study(study).settings["authors"]:
+    if not (loaded := load_study(study)).settings["authors"]:
         raise StudyError(f"{study}: authors is missing, and a citation needs it.\n  Add `authors: [Your Name]`.")
-    with locked(RUN):
+    with store.lock():
         _finish_or_forget_a_killed_freeze()
         if taken := [path for path in (FROZEN / name, FROZEN / f"{name}.zip") if os.path.lexists(path)]:
             raise MabreportError(f"{taken[0]} exists, and a snapshot is never changed.\n  Give another name.")
-        plan, today = _built(study, options), datetime.date.today().isoformat()
+        plan, today = built(study, loaded.name, options), datetime.date.today().isoformat()
+        if plan is None:
+            raise MabreportError("Nothing was frozen: the study must build, and all its checks and claims must hold.")
         stand_in = "".join(secrets.choice("0123456789") for _ in range(bag.ID_LENGTH))
         try:
             identifier = bag.write_bag(STAGING / name, _payload(plan, stand_in, today), today, stand_in)
@@ -60,27 +59,17 @@ def _finish_or_forget_a_killed_freeze() -> None:
     shutil.rmtree(STAGING, ignore_errors=True)
 
 
-def _built(study: Path, options: list[str]) -> Plan:
-    plan = make_plan(load_study(study), str(study))
-    plan.render.output.unlink(missing_ok=True)  # so that each of its inputs is checked, and rebuilt if need be
-    done = subprocess.run(launch.command(options), env=launch.environment(study, locked=True), check=False)
-    if done.returncode:
-        raise MabreportError("Nothing was frozen: the study must build, and all its checks and claims must hold.")
-    if not plan.render.output.exists():
-        raise MabreportError("Nothing was frozen: the study or the code changed meanwhile. Run the command again.")
-    return plan
-
-
 def _payload(plan: Plan, stand_in: str, today: str) -> Iterator[tuple[str, bytes]]:
     """The results are rendered anew from the sealed intermediates, so a hand edit in results/ cannot get in."""
     study, cited = plan.study, citation(plan.study.settings, stand_in, today)
-    summary, files = results_folder(products.report_parts(plan), cited)
+    rendered = products.rendered(plan, cited)
+    summary, files = rendered.summary, rendered.files
     yield from ((bag.RESULTS + name, content) for name, content in files)
     yield from ((f"data/code/{name}", content) for name, content in origin.code_files())
 
     about = {"format": bag.FORMAT, "id": stand_in, "frozen": today}
     about |= {key: summary[key] for key in ("digest", "versions")}
-    about |= {"git": origin.git_state(Path(plan.source).parent), "packages": (packages := origin.packages())}
+    about |= {"git": origin.git_state(plan.source.parent), "packages": (packages := origin.packages())}
     yield from ((bag.STUDY + name, content) for name, content in frozen_files(study).items())
     texts = {name: cited[form] for form, name in bag.CITATIONS.items()}
     texts |= {bag.ABOUT: json.dumps(about, indent=1) + "\n", bag.NOTE: note(about, cited)}

@@ -1,1 +1,1 @@
-"""What the Snakemake workflow stands on: the plan of jobs, their sealed files, and the publishing of results."""
+"""What the Snakemake workflow stands on. `build.Build` is what the rule files use, and a good place to start."""

@@ -1,18 +1,23 @@
 """Which code and which packages each rule's output depends on, beyond what its inputs already do."""
 
-from mabreport import bundle
-from mabreport.core.fingerprint import ENGINE, code_fingerprint, fingerprint
+from functools import cache
 
-_ANALYSIS = ("analysis", "core/notation.py", "workflow/products.py")
-_FIGURES = ("exhibits", "sections", "results", "stages.py", "core/spreadsheet.py", "study")
+from mabreport import bundle
+from mabreport.core.fingerprint import code_fingerprint, fingerprint
+from mabreport.core.versions import version
+from mabreport.simulation import code_key
+from mabreport.study.model import Run
+
+_STATISTICS = ("analysis", "core", "results", "sections", "study", "stages.py", "workflow/products.py")
+_FIGURES = (*_STATISTICS, "exhibits")
 
 MODULES = {
-    "simulate": (*ENGINE, "workflow/store.py"),
-    "reduce": _ANALYSIS,
-    "compare": _ANALYSIS,
+    "simulate": ("workflow/store.py",),
+    "reduce": _STATISTICS,
+    "compare": _STATISTICS,
     "plot": _FIGURES,
     "overview": _FIGURES,
-    "render": ("bundle.py", "report", "core/versions.py", "workflow"),
+    "render": ("bundle.py", "report", "workflow"),
     "check": (),
 }
 PACKAGES = {
@@ -24,6 +29,14 @@ PACKAGES = {
 }
 
 
-def rule_code(rule: str) -> str:
+def job_code(rule: str, run: Run | None) -> str:
+    """The fingerprint of all that a job of this rule executes. A simulation's depends on the run."""
+    if rule == "simulate" and run:
+        return fingerprint(_rule_code(rule), code_key(run.experiment, run.agent))
+    return fingerprint(_rule_code(rule), bundle.templates()) if rule == "render" else _rule_code(rule)
+
+
+@cache
+def _rule_code(rule: str) -> str:
     script = (bundle.SCRIPTS / f"{rule}.py").read_text("utf-8")
-    return fingerprint(script, code_fingerprint(*MODULES[rule]), bundle.templates() if rule == "render" else None)
+    return fingerprint(script, code_fingerprint(*MODULES[rule]), list(map(version, PACKAGES.get(rule, ()))))

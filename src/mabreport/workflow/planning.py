@@ -1,49 +1,61 @@
-"""Works out a study's jobs and their keys."""
+"""Works out a study's jobs, their keys, and roughly how long they take."""
 
-import math
-from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+from mabreport import stages
 from mabreport.core.fingerprint import fingerprint
-from mabreport.core.versions import version, versions
+from mabreport.core.versions import versions
 from mabreport.simulation.shards import shards, step_effort
+from mabreport.study import naming
 from mabreport.study.model import Study
-from mabreport.workflow.code import MODULES, PACKAGES, rule_code
+from mabreport.workflow.code import job_code
 from mabreport.workflow.plan import Job, Plan
 
-EFFORT_PER_MINUTE = 6e10
+EFFORT_PER_SECOND = 1e9
+LIGHT_JOB_SECONDS = {"plot": 0.3, "overview": 1.0, "render": 1.0}
 
 
-def make_plan(study: Study, source: str) -> Plan:
-    experiment, pdf = study.experiment, study.settings["pdf"]
-    code, jobs = {rule: rule_code(rule) for rule in MODULES}, dict[str, Job]()
+def make_plan(study: Study, source: Path, store: Path, folder: Path) -> Plan:
+    """Every job, whether or not its output exists. Runs that differ only in their names share their jobs."""
+    jobs = dict[str, Job]()
 
-    def add(rule: str, needs: list[str], settings: Any = None, **details: Any) -> str:
-        key = fingerprint(rule, code[rule], list(map(version, PACKAGES.get(rule, ()))), needs, settings)
-        jobs.setdefault(key, Job(rule, key, needs, **details))
+    def add(rule: str, needs: list[str], settings: object = None, run: int | None = None, **details: Any) -> str:
+        code = job_code(rule, None if run is None else study.runs[run])
+        agent = None if run is None else naming.slug(study.runs[run].agent)
+        key = fingerprint(rule, code, agent, needs, settings)
+        jobs.setdefault(key, Job(rule, key, needs, code, agent, run, **details))
         return key
 
-    reduced, plots, shared = [], [], fingerprint(asdict(experiment))
-    for index, agent in enumerate(study.agents):
-        identity = fingerprint(shared, agent.source or agent.policy, agent.params)
-        spans = [(shard.start, shard.stop) for shard in shards(experiment, agent)]
-        recordings = [add("simulate", [], [identity, span], agent=index, episodes=span) for span in spans]
-        reduced.append(add("reduce", recordings, agent=index))
-        plots.append(add("plot", [reduced[-1]], pdf, agent=index))
-    comparison = add("compare", reduced, study.sweeps)
-    overview = add("overview", [*reduced, comparison], [pdf, [asdict(run) for run in study.runs]])
-    report = add("render", [*reduced, comparison, *plots, overview], [asdict(study), versions()])
+    experiments = [fingerprint(environment.experiment) for environment in study.environments]
+    reduced, plots = [], []
+    for index, run in enumerate(study.runs):
+        identity = fingerprint(experiments[run.environment], run.agent)
+        recordings = [
+            add("simulate", [], [identity, shard.start, shard.stop], index, episodes=shard)
+            for shard in shards(run.experiment, run.agent)
+        ]
+        reduced.append(add("reduce", recordings, None, index))
+        plots.append(add("plot", [reduced[-1]], stages.plot_settings(study, run), index))
+    comparison = add("compare", reduced, stages.compare_settings(study))
+    overviews = [
+        add("overview", [*reduced, comparison], [scope, stages.overview_settings(study, scope)], scope=scope)
+        for scope in stages.overview_scopes(study)
+    ]
+    report = add("render", [*reduced, comparison, *plots, *overviews], [_without_numbers(study), versions()])
     add("check", [report])
-    return Plan(study, source, code, jobs)
+    return Plan(study, source, store, folder, jobs)
 
 
-def simulation_minutes(plan: Plan, job: Job) -> float:
-    """Roughly, on one core."""
-    experiment, (start, stop) = plan.study.experiment, job.episodes
-    agent = plan.study.runs[job.agent].agent
-    return max(stop - start, 32) * experiment.steps * step_effort(experiment, agent) / EFFORT_PER_MINUTE
+def _without_numbers(study: Study) -> object:
+    """The study, less the experiment and agent of each run: they can be large, and the inputs' keys cover them."""
+    return vars(study) | {"runs": [vars(run) | {"experiment": None, "agent": None} for run in study.runs]}
 
 
-def runtime(plan: Plan, key: str) -> int:
-    """The minutes to ask a cluster for, with room for a slow node."""
-    return math.ceil(10 + 10 * simulation_minutes(plan, plan.jobs[key]))
+def seconds(plan: Plan, job: Job) -> float:
+    """Roughly how long the job takes on one core."""
+    if job.rule != "simulate":
+        return LIGHT_JOB_SECONDS.get(job.rule, 0.05)
+    run = plan.run_of(job)
+    effort = max(len(job.episodes), 32) * run.experiment.steps * step_effort(run.experiment, run.agent)
+    return 0.05 + effort / EFFORT_PER_SECOND

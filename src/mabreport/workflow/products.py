@@ -1,37 +1,52 @@
-"""Reads and writes what the rules hand to one another."""
+"""Reads what the rules hand to one another."""
 
+import json
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from mabreport import stages
 from mabreport.analysis.reduced import Reduced
 from mabreport.core.experiment import Json
 from mabreport.workflow import store
 from mabreport.workflow.plan import Job, Plan
 
-if TYPE_CHECKING:
-    from mabreport.report.folder import Parts
 
+@dataclass(frozen=True)
+class Receipt:
+    """What `render` leaves in the store."""
 
-def save_reduced(path: Path, reduced: Reduced) -> None:
-    store.save(path, {"summary": reduced.summary, **reduced.arrays})
+    files: dict[str, str]
+    """The SHA-256 of each file that it published."""
+    verdicts: str
+    failures: list[str]
+    notes: list[str]
 
 
 def reduced_inputs(plan: Plan, job: Job) -> list[Reduced]:
-    return [Reduced(arrays.json("summary"), arrays) for arrays in map(store.Arrays, plan.inputs(job, "reduce"))]
+    """The statistics of each run that the job takes."""
+    return [_reduced(path.absolute()) for path in plan.inputs(job, "reduce")]
 
 
-def comparison_input(plan: Plan, job: Job) -> Json:
-    return dict(store.Arrays(*plan.inputs(job, "compare")).json("comparison"))
+@cache
+def _reduced(path: Path) -> Reduced:
+    """Every job across runs reads them all. A name stands for one content, so a worker reads each once."""
+    return stages.unpack_reduced(store.Arrays(path))
 
 
-def report_parts(plan: Plan) -> "Parts":
-    from mabreport.report.folder import Parts
+def comparison_input(plan: Plan, job: Job) -> stages.Comparison:
+    """The verdicts and rankings that the job takes."""
+    return stages.unpack_comparison(store.Arrays(*plan.inputs(job, "compare")))
 
+
+def rendered(plan: Plan, citation: Json | None = None) -> stages.Rendered:
+    """The results folder, made from the store."""
     job = plan.render
     overviews, details = (list(map(store.Files, plan.inputs(job, rule))) for rule in ("overview", "plot"))
-    return Parts(plan.study, reduced_inputs(plan, job), comparison_input(plan, job), overviews, details)
+    reduced, compared = reduced_inputs(plan, job), comparison_input(plan, job)
+    return stages.render(plan.study, reduced, compared, overviews, details, citation)
 
 
-def receipt(plan: Plan) -> Json:
-    """What render leaves: the `files` that it published, with their checksums, the `verdicts` and any `failures`."""
-    return dict(store.Arrays(plan.render.output).json("receipt"))
+def receipt(plan: Plan) -> Receipt:
+    """The receipt of the plan's `render` job, which must have run."""
+    return Receipt(**json.loads(store.Files(plan.output(plan.render))["receipt"]))

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from contextlib import AbstractContextManager
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,14 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mabreport.core.disk import replacing
-from mabreport.core.errors import ResultsError
 
 STORE = Path(".mabreport")
 _SEAL_LENGTH = 64
 
 
-def path_of(rule: str, key: str) -> Path:
-    return STORE / rule / f"{key}.npz"
+def lock(store: Path = STORE) -> AbstractContextManager[None]:
+    """Held by any command that changes the store or the results, for as long as it runs."""
+    from mabreport.core.locks import locked
+
+    waiting = "Another run is at work in this folder. Waiting for it to end."
+    return locked(store / "run.lock", partial(print, waiting, file=sys.stderr, flush=True))
 
 
 def _seal(path: Path, file: BinaryIO, length: int) -> bytes:
@@ -32,12 +37,15 @@ def _seal(path: Path, file: BinaryIO, length: int) -> bytes:
 
 
 def intact(path: Path) -> bool:
+    """Whether the file exists, and is as `save` left it."""
+    if not path.is_file():
+        return False
     with path.open("rb") as file:
         return _seal(path, file, path.stat().st_size - _SEAL_LENGTH) == file.read()
 
 
 def save(path: Path, members: Mapping[str, Any]) -> None:
-    """Members are arrays, bytes, or dicts that JSON can hold."""
+    """Write a sealed file, whose members are arrays, bytes, or dicts that JSON can hold."""
 
     def as_array(value: Any) -> Any:
         value = json.dumps(value).encode() if isinstance(value, dict) else value
@@ -55,25 +63,23 @@ def _opened(path: Path) -> Any:
 
 
 class Arrays(Mapping[str, NDArray[Any]]):
-    """A saved file, read a member at a time so that hundreds can be at hand."""
+    """A saved file, read a member at a time so that hundreds can be at hand. A build checks seals before any job."""
 
     def __init__(self, path: Path) -> None:
-        if not intact(path):
-            raise ResultsError(f"{path} is damaged. Run the same command again, and it will be rebuilt.")
         self._path = path.absolute()
         self._names = dict.fromkeys(_opened(self._path).files)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return np.asarray(_opened(self._path)[name])
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
 
     def __len__(self) -> int:
         return len(self._names)
-
-    def json(self, name: str) -> Any:
-        return json.loads(self[name].tobytes())
 
 
 class Files(Mapping[str, bytes]):
@@ -84,6 +90,9 @@ class Files(Mapping[str, bytes]):
 
     def __getitem__(self, name: str) -> bytes:
         return self._arrays[name].tobytes()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._arrays
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._arrays)

@@ -1,6 +1,5 @@
 """Rebuilds whenever a study, or a file that it names, is saved."""
 
-import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -15,13 +14,17 @@ from mabreport.workflow import launch
 PAUSE_SECONDS = 0.3
 
 
-def watch(study: Path, options: Sequence[str]) -> NoReturn:
+def watch(studies: Sequence[Path], options: Sequence[str]) -> NoReturn:
+    """Build each study, and again after each edit, until Ctrl-C."""
+    built: dict[Path, object] = {}
     while True:
-        built = _state(study)
-        subprocess.run(launch.command(options), env=launch.environment(study), check=False)
-        print(f"Watching {study}. Press Ctrl-C to stop.", file=sys.stderr, flush=True)
-        while _state(study) == built:
-            time.sleep(PAUSE_SECONDS)
+        states = {study: _state(study) for study in studies}
+        if edited := [study for study in studies if study not in built or states[study] != built[study]]:
+            for study in edited:
+                launch.succeeds(study, options)
+            print(f"Watching {', '.join(map(str, studies))}. Press Ctrl-C to stop.", file=sys.stderr, flush=True)
+        built = states
+        time.sleep(PAUSE_SECONDS)
 
 
 def _state(study: Path) -> object:

@@ -1,0 +1,154 @@
+"""What the rule files use: the plan of a study, the inputs of each job, and a way to run its script."""
+
+import atexit
+import contextlib
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from mabreport.core.errors import MabreportError, StudyError
+from mabreport.study.inspection import inspect_policies
+from mabreport.study.load import load_study
+from mabreport.workflow import planning, products, publishing, records, staleness, store
+from mabreport.workflow.caches import DraftCache
+from mabreport.workflow.code import MODULES
+from mabreport.workflow.console import Brevity, say
+from mabreport.workflow.engine import Engine
+from mabreport.workflow.launch import LOCKED_VARIABLE, hide_interrupt_traceback
+from mabreport.workflow.plan import Job, Plan
+from mabreport.workflow.request import read_request
+from mabreport.workflow.session import Session
+from mabreport.workflow.store import STORE
+
+
+class Build:
+    """One study under one Snakemake command. Making it changes nothing on disk: only a run that executes does."""
+
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        hide_interrupt_traceback()
+        self._engine, self._brevity = Engine(workflow), Brevity({*MODULES, "exhibit", "all"})
+        self._engine.filter_terminal(self._brevity)
+        self._plan_variable = f"MABREPORT_PLAN_{self._engine.namespace}"
+        self._begun = not self._engine.is_main_process
+        if self._begun and self._plan_variable in os.environ:  # the study may have changed since the run began
+            self.plan = Plan.read(Path(os.environ[self._plan_variable]))
+            return
+        with _refusals():
+            self._request, where = read_request(self._engine, config), self._engine.located(f"{STORE}/")
+            self._cache = DraftCache(where)
+            self._load = partial(load_study)
+            study = inspect_policies(self._load(self._request.source, self._request.overrides), self._cache.folder)
+            if {"{", "}"} & set(study.name):
+                problem = f"{self._request.source}: Snakemake would take the braces in “{study.name}” for a wildcard."
+                raise StudyError(f"{problem}\n  Name the results folder with a line such as `name: pilot`.")
+            folder = self._engine.located(f"results/{study.name}/")
+            self.plan = planning.make_plan(study, self._request.source, where, folder)
+
+    @property
+    def name(self) -> str:
+        """Of the study's folder in results/."""
+        return self.plan.study.name
+
+    def outputs_of(self, rule: str) -> Callable[[Any], list[str]]:
+        """An input function: those outputs of `rule` that the job takes."""
+
+        def paths(wildcards: Any) -> list[str]:
+            self._begin()
+            names = [f"{STORE}/{job.file}" for job in self.plan.needed(self._job(wildcards), rule)]
+            # A date means nothing to a file that is named by its key. But a forced rerun stops at an ancient input.
+            return names if self._engine.reruns_forced else list(ancient(names))
+
+        return paths
+
+    def minutes(self, wildcards: Any) -> int:
+        """The time to ask a cluster for, with room for a slow node."""
+        self._begin()
+        return math.ceil(10 + 10 * planning.seconds(self.plan, self._job(wildcards)) / 60)
+
+    def announce(self) -> None:
+        """Say how much there is to do, and show progress from now on."""
+        self._session.announce(self._engine.scheduled())
+
+    def script(self, name: str, wildcards: Any, log: Any) -> None:
+        """Run the job through scripts/NAME in a warm worker."""
+        assert name == f"{self._job(wildcards).rule}.py"
+        self._session.do(self._job(wildcards), Path(log[0]))
+
+    def confirm(self, output: Any, log: Any) -> None:
+        """Fail unless `render` has written this figure or table."""
+        name, written = Path(output[0]).relative_to(self.plan.folder), products.receipt(self.plan).files
+        Path(log[0]).write_text(f"{name} is {written.get(str(name), 'not in the results')}\n", "utf-8")
+        if str(name) not in written and not (self.plan.folder / name).exists():
+            beside = ", ".join(Path(other).name for other in written if Path(other).parent == name.parent) or "nothing"
+            hint = " PDF figures need `pdf: true` in the study." if name.suffix == ".pdf" else ""
+            self._session.fail(f"The study makes no {output[0]}.{hint}\n  In that folder it makes {beside}.")
+
+    def _job(self, wildcards: Any) -> Job:
+        return self.plan.jobs[wildcards.get("key", self.plan.render.key)]  # render's outputs have plain names
+
+    @cached_property
+    def _session(self) -> Session:
+        session = Session(self.plan, self._brevity)
+        atexit.register(session.close)
+        return session
+
+    def _begin(self) -> None:
+        """Called as Snakemake builds the graph of jobs, which is when it first shows whether any will be run."""
+        if self._begun:
+            return
+        self._begun, plan, engine = True, self.plan, self._engine
+        with _refusals():
+            if engine.executes and LOCKED_VARIABLE not in os.environ:
+                _hold_until_exit(plan.store.resolve())
+                engine.forget_files()
+            records.refuse_anothers_results(plan, self._load)
+            if unfinished := staleness.unfinished(plan, thorough=LOCKED_VARIABLE in os.environ):
+                publishing.refuse_to_overwrite(plan.folder, publishing.ALWAYS_WRITTEN, plan.store)
+            engine.force(plan.output(job) for job in unfinished if job is plan.render or plan.output(job).exists())
+            if engine.reruns_forced:
+                engine.force(map(plan.output, staleness.damaged(plan)))
+            if engine.executes:
+                self._start({job.rule for job in unfinished})
+
+    def _start(self, rules: set[str]) -> None:
+        plan = self.plan
+        plan.write()
+        atexit.register(self._conclude)
+        self._session.pool.warm_up(rules)
+        self._session.stop_on_interrupt()
+        os.environ[self._plan_variable] = str(plan.path)
+        plan.problems.unlink(missing_ok=True)
+        records.remember(plan, trial=bool(self._request.overrides))
+        self._cache.keep()
+        self._engine.tune()
+
+    def _conclude(self) -> None:
+        if self._session.conclude() and not self._engine.is_module and not self._brevity.failing:
+            os._exit(1)  # the target was a file of the results, so `check` has not run
+
+
+_held: dict[Path, contextlib.ExitStack] = {}
+
+
+def _hold_until_exit(where: Path) -> None:
+    """Two modules of one workflow may share a store."""
+    if where not in _held:
+        _held[where] = contextlib.ExitStack()
+        _held[where].enter_context(store.lock(where))
+        atexit.register(_held[where].close)
+
+
+@contextlib.contextmanager
+def _refusals() -> Iterator[None]:
+    """End the process with the message alone. Snakemake would add a traceback to any exception."""
+    try:
+        yield
+    except (MabreportError, OSError) as error:
+        say([str(error)])
+        sys.exit(1)
