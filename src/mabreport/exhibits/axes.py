@@ -45,7 +45,7 @@ def data_range(arrays: Iterable[Any], log: bool, margin: float) -> Range:
     """The range of the values that can be drawn, widened by a share on each side. It is never empty."""
     values = drawable(np.concatenate([[], *(np.ravel(array) for array in arrays if array is not None)]), log)
     values = values[~np.isnan(values)]
-    values = np.log10(values) if log else values
+    values = np.log10(values).clip(-250, 250) if log else values
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
     flat = high - low <= max(1e-11 * abs(high), 1e-200)
     pad = (0.5 if log else abs(high) / 10 or 0.1) if flat else margin * (high - low)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,37 +18,32 @@ BUNDLED = "DejaVu Sans"
 GENERIC = ("serif", "sans-serif", "monospace", "cursive", "fantasy")
 
 
-def chosen_families(style: Mapping[str, Any]) -> list[str]:
-    """The installed ones among the fonts that a style asks for, and then the bundled one."""
-    if not (families := style.get("font.family", ["sans-serif"] if "font.sans-serif" in style else [])):
-        return [BUNDLED]
-    asked = [
-        name
-        for family in families
-        for name in (style.get(f"font.{family}", [family]) if family in GENERIC else [family])
-    ]
-    if not _file_of(asked[0]):
+def families_for(style: Mapping[str, Any], texts: Sequence[str]) -> list[str]:
+    """The style's font, and then any others that are installed and have characters that are still lacking."""
+    first, *preferred = [*_asked_for(style), BUNDLED]
+    families, missing = [first], lacking([first], "".join(texts))
+    candidates = chain(preferred, _families_with_any_of(missing))
+    while missing and (family := next(candidates, None)):
+        if (still_missing := lacking([family], "".join(missing))) != missing:
+            families, missing = [*families, family], still_missing
+    return families
+
+
+def _asked_for(style: Mapping[str, Any]) -> list[str]:
+    """The installed ones among the fonts that a style names. matplotlib would take another one without a word."""
+    asked = []
+    for family in style.get("font.family", ["sans-serif"] if "font.sans-serif" in style else []):
+        names = style.get(f"font.{family}", [family]) if family in GENERIC else [family]
+        asked += [name.strip("'\"") for name in names]
+    if not all(map(_file_of, asked)):
         _register_new_fonts()
-    if not (installed := [name for name in asked if _file_of(name)]):
+    installed = list(filter(_file_of, asked))
+    if asked and not installed:
         raise StudyError(
             f"figure_style asks for the font {listed(asked, last='or')}, which is not installed. "
-            "Install it, or use one that comes with matplotlib: DejaVu Sans, DejaVu Serif, STIXGeneral or cmr10."
+            "Install it, or use one that comes with matplotlib: DejaVu Sans, DejaVu Serif or STIXGeneral."
         )
-    return [installed[0], BUNDLED]
-
-
-def with_fallbacks(families: Sequence[str], texts: Sequence[str]) -> list[str]:
-    """These font families, and any installed ones that the texts need besides."""
-    families = list(families)
-    missing = lacking(families, "".join(texts))
-    if missing:
-        _register_new_fonts()
-        for family in _candidates():
-            if found := missing - lacking([family], "".join(missing)):
-                families.append(family)
-                if not (missing := missing - found):
-                    break
-    return families
+    return installed
 
 
 def require_glyphs(families: Sequence[str], texts: Sequence[str]) -> None:
@@ -65,7 +60,7 @@ def require_glyphs(families: Sequence[str], texts: Sequence[str]) -> None:
 def lacking(families: Sequence[str], text: str) -> set[str]:
     """The visible characters that none of the families has."""
     visible = {char for char in set(text) if unicodedata.category(char) not in ("Cc", "Cf")}
-    return visible.difference(*(_characters(file) for family in families if (file := _file_of(family))))
+    return visible.difference(*(_found_in(file, visible) for family in families if (file := _file_of(family))))
 
 
 def are_truetype(families: Sequence[str]) -> bool:
@@ -80,15 +75,23 @@ def _file_of(family: str) -> str | None:
         return None
 
 
-@cache
-def _characters(file: str) -> frozenset[str]:
-    return frozenset(map(chr, font_manager.get_font(file).get_charmap()))
+def _found_in(file: str, characters: set[str]) -> set[str]:
+    font = font_manager.get_font(file)
+    return {char for char in characters if font.get_char_index(ord(char))}
 
 
-def _candidates() -> Iterator[str]:
-    """Sans-serif families come first. A "last resort" font has every character, but only as a box."""
-    names = {font.name for font in fontManager.ttflist if "lastresort" not in font.name.lower().replace(" ", "")}
-    yield from sorted(names, key=lambda name: ("Sans" not in name, "Mono" in name, name))
+def _families_with_any_of(characters: set[str]) -> Iterator[str]:
+    """A "last resort" font has every character, but only as a box."""
+    _register_new_fonts()
+    for font in sorted(fontManager.ttflist, key=lambda font: _preference(font.name)):
+        usable = "lastresort" not in font.name.lower().replace(" ", "") and Path(font.fname).is_file()
+        if usable and _found_in(font.fname, characters):
+            yield font.name
+
+
+def _preference(family: str) -> tuple[bool, bool, bool, str]:
+    """Proportional sans-serif families sort first, and among Noto's regional ones the Japanese."""
+    return "Sans" not in family, "Mono" in family, not family.endswith("JP"), family
 
 
 def _register_new_fonts() -> None:

@@ -72,7 +72,7 @@ def _styled(style: dict[str, Any], drawn: Sequence[Chart]) -> Iterator[list[str]
     logger.setLevel(logging.ERROR)
     try:
         with mpl.style.context(["default", OURS]):
-            families = fonts.with_fallbacks(fonts.chosen_families(style), _texts(drawn))
+            families = fonts.families_for(style, _texts(drawn))
             embedding = {"pdf.fonttype": 42 if fonts.are_truetype(families) else 3}
             with mpl.style.context([embedding | style | FIXED | {"font.family": families}]):
                 yield families

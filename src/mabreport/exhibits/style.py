@@ -65,5 +65,7 @@ def _apply(setting: str, settings: Any) -> None:
         raise ValueError(f"`{key}` cannot be `{value}`: {str(error).removeprefix(f'Key {key}: ')}") from None
     if key == "text.usetex" and settings[key]:
         raise ValueError("labels are not passed through LaTeX. To match your paper, name its font in `font.family`.")
+    if key == "font.size" and not 2 <= settings[key] <= 72:
+        raise ValueError("`font.size` is in points, from 2 to 72.")
     if key == "figure.figsize" and not all(1 <= inches <= 100 for inches in settings[key]):
         raise ValueError("`figure.figsize` is the width and height in inches, each from 1 to 100.")
