@@ -1,4 +1,4 @@
-"""The built-in policies. Each module here defines `POLICY`, and its name is the policy's name."""
+"""The built-in policies. Each module here but the shared ones defines `POLICY`, and its name is the policy's name."""
 
 import importlib
 import pkgutil
@@ -9,7 +9,7 @@ from mabreport.policies.base import Policy
 POLICIES: dict[str, Policy] = {
     module.name: importlib.import_module(f"{__name__}.{module.name}").POLICY
     for module in pkgutil.iter_modules(__path__)
-    if module.name != "base"
+    if module.name not in ("base", "landmarks", "plain")
 }
 
 

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 from mabreport import rewards
 from mabreport.core.experiment import Environment, Experiment
+from mabreport.policies.landmarks import Landmark, no_landmarks
+from mabreport.policies.plain.choice import Choice
 from mabreport.rewards.base import LARGEST, Family, Rewards
 
 REQUIRED: Any = ...
@@ -24,14 +26,14 @@ class Parameter:
     high: float = LARGEST
     type: type = float
     symbol: str = ""
-    model: Family | None = None
-    """The only model of the rewards under which it means something."""
+    models: tuple[Family, ...] = ()
+    """If any, it means something only when the rewards are taken for one of these."""
     default_for: Callable[[Rewards], float] | None = None
     """Gives the default, where that depends on the environment."""
 
     @property
     def arms(self) -> str | None:
-        return self.model
+        return self.models[0] if self.models else None
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ class Policy:
     rule: str
     fast: FastForm | Callable[[Environment], FastForm]
     """Its fast form, or a function that picks one for the environment."""
+    plain: Callable[..., Choice]
+    """Its definition in plain NumPy, `plain(past, **params)`, against which every build replays the fast form."""
+    landmarks: Callable[..., list[Landmark]] = no_landmarks
+    """`landmarks(experiment, **params)` gives the steps at which it changes behaviour."""
+    plain_cost: int = 1
+    """The definition's time per index, relative to UCB's. A costly one is replayed at fewer steps."""
     parameters: tuple[Parameter, ...] = ()
     families: tuple[Family, ...] = ()
     """If any, the rewards must really be of one of these."""
@@ -104,5 +112,5 @@ class Policy:
         return tuple(
             replace(parameter, default=parameter.default_for(facts)) if parameter.default_for else parameter
             for parameter in self.parameters
-            if parameter.model in (None, facts.model)
+            if not parameter.models or facts.model in parameter.models
         )

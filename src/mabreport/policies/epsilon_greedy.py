@@ -1,10 +1,22 @@
+"""ε-greedy: with probability ε·min(1, decay/t) any arm, and otherwise the best estimate.
+
+Estimates start at `initial`. They are sample means, or move by `step_size` × (reward − estimate).
+"""
+
+import math
+from typing import Any
+
 import numpy as np
 
+from mabreport.core.experiment import Experiment
 from mabreport.lockstep.block import Arms, Block
 from mabreport.lockstep.jit import helper
 from mabreport.lockstep.picking import pick_greedy
 from mabreport.lockstep.streams import uniform
 from mabreport.policies.base import FastForm, Parameter, Policy, State
+from mabreport.policies.landmarks import Landmark
+from mabreport.policies.plain.choice import Choice, exploring, highest
+from mabreport.policies.plain.past import TIE, Floats, Past
 
 
 @helper
@@ -24,10 +36,35 @@ def choose(block: Block, arms: Arms, state: State) -> None:
             block.arm[lane] = block.index[lane]
 
 
+def plain(past: Past, epsilon: float, initial: float, step_size: float | None, decay: float | None) -> Choice:
+    if step_size is None:
+        greedy = highest(past, np.where(past.n > 0, past.mean, initial))
+    else:
+        greedy = highest(past, _moving_estimates(past, initial, step_size), TIE * abs(initial))
+    return exploring(past, greedy, epsilon * np.minimum(1, (decay or np.inf) / past.steps))
+
+
+def _moving_estimates(past: Past, initial: float, step_size: float) -> Floats:
+    estimates = past.per_arm(initial)
+
+    def update(index: int, pulled: Any, reward: Floats) -> None:
+        estimates[pulled] += step_size * (reward - estimates[pulled])
+
+    return past.follow(estimates, update)
+
+
+def landmarks(experiment: Experiment, decay: float | None, **others: Any) -> list[Landmark]:
+    if decay is None:
+        return []
+    return [Landmark(math.floor(decay) + 1, "the start of the decay"), Landmark(math.ceil(2 * decay), "ε halved")]
+
+
 POLICY = Policy(
     title="ε-greedy",
     rule="With probability ε it pulls any arm at random, the best included; otherwise the arm with the best estimate.",
     fast=FastForm(choose),
+    plain=plain,
+    landmarks=landmarks,
     parameters=(
         Parameter("epsilon", "The probability of exploring.", low=0, high=1, symbol="ε"),
         Parameter("initial", "Each arm's estimate before its first pull.", default=0.0),

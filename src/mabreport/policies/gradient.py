@@ -1,7 +1,19 @@
+"""Sutton and Barto's gradient bandit: each arm with probability p ∝ exp(H).
+
+A reward r from arm a adds step_size × (r − baseline) × (1[k = a] − pₖ) to each Hₖ, with the p of the moment at which r
+becomes known. The baseline is the mean of the known rewards, r included.
+"""
+
+from typing import Any
+
+import numpy as np
+
 from mabreport.lockstep.block import Arms, Block
 from mabreport.lockstep.jit import helper
 from mabreport.lockstep.picking import pick_in_proportion, weigh_by_softmax
 from mabreport.policies.base import FastForm, Parameter, Policy, State
+from mabreport.policies.plain.choice import Choice, by_chances
+from mabreport.policies.plain.past import Floats, Past, softmax
 
 
 @helper
@@ -28,10 +40,27 @@ def observe(block: Block, arms: Arms, state: State) -> None:
     weigh_by_softmax(block, arms, 1.0)
 
 
+def plain(past: Past, step_size: float, baseline: bool) -> Choice:
+    def chances(past: Past) -> Floats:
+        preferences = past.per_arm(0)
+        mean_so_far = past.rewards.cumsum(axis=1) / np.arange(1, past.rewards.shape[1] + 1)
+
+        def update(index: int, pulled: Any, reward: Floats) -> None:
+            stride = step_size * (reward - mean_so_far[:, index] if baseline else reward)
+            slope = -softmax(preferences)
+            slope[pulled] += 1
+            preferences[:] += stride[:, None] * slope
+
+        return softmax(past.follow(preferences, update))
+
+    return by_chances(past, *past.with_sensitivity(chances))
+
+
 POLICY = Policy(
     title="Gradient",
     rule="It pulls arms by a softmax over preferences, which climb the gradient of the expected reward.",
     fast=FastForm(choose, observe, per_episode=("total",), per_arm=("preference",)),
+    plain=plain,
     parameters=(
         Parameter("step_size", "How far the preferences move.", low=1e-12),
         Parameter("baseline", "Whether rewards are measured against their mean so far.", True, type=bool),

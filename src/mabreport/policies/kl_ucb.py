@@ -1,15 +1,26 @@
-"""KL-UCB, without solving for any index: only the largest matters, so look for a bar that one arm alone reaches.
+"""KL-UCB: unplayed arms first, then the largest q with n·KL(mean, q) ≤ ln t.
 
-Each lane keeps the bar that last told its arms apart, and most of the time it still does.
+On Bernoulli arms the fast form solves for no index. Only the largest matters, so it looks for a bar that one arm alone
+reaches. Each lane keeps the bar that last told its arms apart, and most of the time it still does.
 """
 
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from mabreport import rewards
 from mabreport.lockstep.block import Arms, Block, last_known
-from mabreport.lockstep.elementary import log
+from mabreport.lockstep.elementary import exp, log
 from mabreport.lockstep.jit import helper, inlined
 from mabreport.lockstep.picking import pick_best
 from mabreport.policies.base import FastForm, Policy, State
+from mabreport.policies.landmarks import every_arm_played
+from mabreport.policies.plain.choice import Choice, highest, unplayed_first
+from mabreport.policies.plain.past import TIE, Floats, Past
 
 RESOLUTION = 1e-12  # indices closer than this are tied
+NEWTON_STEPS = 4  # enough for float64, from the bounds below
 
 
 @inlined
@@ -50,7 +61,7 @@ def _search(block: Block, arms: Arms, state: State, lane: int, level: float) -> 
 
 
 @helper
-def observe(block: Block, arms: Arms, state: State) -> None:
+def observe_bernoulli(block: Block, arms: Arms, state: State) -> None:
     """Keep each arm's peak: the log-likelihood of its sample mean."""
     for lane in range(block.lanes):
         block.draw[lane] = last_known(block, arms, lane).estimate[lane]
@@ -63,7 +74,7 @@ def observe(block: Block, arms: Arms, state: State) -> None:
 
 
 @helper
-def choose(block: Block, arms: Arms, state: State) -> None:
+def choose_bernoulli(block: Block, arms: Arms, state: State) -> None:
     level, bar, arms_played = log(block.step), state.episode.bar, state.episode.arms_played
     log_win, log_loss, count = block.draw, block.spare, block.top
     for lane in range(block.lanes):
@@ -81,11 +92,85 @@ def choose(block: Block, arms: Arms, state: State) -> None:
     pick_best(block, arms)
 
 
+@inlined
+def _poisson_index(mean: float, reach: float) -> float:
+    """With x = q/mean, KL = mean·(x − 1 − ln x). Newton's method comes down to `reach` from an upper bound."""
+    target = reach / mean
+    x = 1.0 + target + math.sqrt(target * (target + 2.0))
+    for _ in range(NEWTON_STEPS):
+        x -= (x - 1.0 - log(x) - target) * x / (x - 1.0)
+    return mean * x if mean > 0.0 else reach
+
+
+@inlined
+def _exponential_index(mean: float, reach: float) -> float:
+    """With s = ln(q/mean), KL = e⁻ˢ − 1 + s. Newton's method comes down to `reach` from an upper bound."""
+    s = 0.5 * (reach + math.sqrt(reach * (reach + 8.0)))
+    for _ in range(NEWTON_STEPS):
+        slope = 1.0 - exp(-s)
+        s -= (s - slope - reach) / slope
+    return mean * exp(s)
+
+
+@inlined
+def _pick_by_index(block: Block, arms: Arms, index_of: Callable[[float, float], float]) -> None:
+    level = log(block.step)
+    for k in range(len(arms)):
+        for lane in range(block.lanes):
+            count = arms[k].count[lane]
+            index = index_of(arms[k].estimate[lane], level / count)
+            arms[k].score[lane] = index if count > 0.0 else math.inf
+    pick_best(block, arms)
+
+
+@helper
+def choose_poisson(block: Block, arms: Arms, state: State) -> None:
+    _pick_by_index(block, arms, _poisson_index)
+
+
+@helper
+def choose_exponential(block: Block, arms: Arms, state: State) -> None:
+    _pick_by_index(block, arms, _exponential_index)
+
+
+FORMS = {
+    "bernoulli": FastForm(choose_bernoulli, observe_bernoulli, per_episode=("bar", "arms_played"), per_arm=("peak",)),
+    "poisson": FastForm(choose_poisson),
+    "exponential": FastForm(choose_exponential),
+}
+
+
+def plain(past: Past) -> Choice:
+    family, mean, reach = rewards.of(past.experiment.environment).model, past.mean, np.log(past.t) / past.n
+    beyond = {"bernoulli": np.ones(1), "poisson": 2 * mean + 4 * reach, "exponential": mean * np.exp(reach + 1)}
+    low, high = mean, beyond[family]
+    for _ in range(44):
+        middle = (low + high) / 2
+        within = _divergence(family, mean, middle) <= reach
+        low, high = np.where(within, middle, low), np.where(within, high, middle)
+    return highest(past, unplayed_first(low, past.n), TIE if family == "bernoulli" else 0)
+
+
+def _divergence(family: str, p: Floats, q: Floats) -> Floats:
+    """KL between the distributions of this family whose means are p and q."""
+
+    def log_ratio(a: Floats, b: Floats) -> Floats:
+        """a·ln(a/b), which is 0 at a = 0, and accurate when a is near b."""
+        return np.where(a > 0, -a * np.log1p((b - a) / a), 0)
+
+    if family == "bernoulli":
+        return log_ratio(p, q) + log_ratio(1 - p, 1 - q)
+    return log_ratio(p, q) + (q - p) if family == "poisson" else p / q - 1 - np.log(p / q)
+
+
 POLICY = Policy(
     title="KL-UCB",
     rule="It pulls unplayed arms first, then the arm with the largest q such that n·KL(sample mean, q) ≤ ln t, "
     "where t is the step and n the arm's pulls.",
-    fast=FastForm(choose, observe, per_episode=("bar", "arms_played"), per_arm=("peak",)),
-    families=("bernoulli",),
+    fast=lambda environment: FORMS[rewards.of(environment).model],
+    plain=plain,
+    landmarks=every_arm_played,
+    plain_cost=6,
+    families=("bernoulli", "poisson", "exponential"),
     cost=4,
 )

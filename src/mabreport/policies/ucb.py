@@ -1,10 +1,17 @@
+"""UCB: unplayed arms first, then the largest mean + c·√(ln t / n)."""
+
 import math
+
+import numpy as np
 
 from mabreport.lockstep.block import Arms, Block, last_known
 from mabreport.lockstep.elementary import log
 from mabreport.lockstep.jit import helper
 from mabreport.lockstep.picking import pick_best
 from mabreport.policies.base import FastForm, Parameter, Policy, State
+from mabreport.policies.landmarks import every_arm_played
+from mabreport.policies.plain.choice import Choice, highest, unplayed_first
+from mabreport.policies.plain.past import Past
 
 
 @helper
@@ -27,10 +34,16 @@ def observe(block: Block, arms: Arms, state: State) -> None:
         last_known(block, state.arms, lane).width[lane] = block.spare[lane]
 
 
+def plain(past: Past, c: float) -> Choice:
+    return highest(past, unplayed_first(past.mean + c * np.sqrt(np.log(past.t) / past.n), past.n))
+
+
 POLICY = Policy(
     title="UCB",
     rule="It pulls unplayed arms first, then the arm with the largest sample mean + c·√(ln t / n), "
     "where t is the step and n the arm's pulls.",
     fast=FastForm(choose, observe, per_arm=("width",)),
+    plain=plain,
+    landmarks=every_arm_played,
     parameters=(Parameter("c", "The weight of the exploration bonus. UCB1 has √2.", math.sqrt(2), low=0),),
 )

@@ -1,11 +1,22 @@
-"""How much of a run is kept step by step, for the checks of its policy and its environment."""
+"""How much of a run is kept step by step, for the checks of its policy and its environment.
+
+The history goes on past the run's landmarks: the steps at which its policy or its environment changes behaviour.
+"""
 
 from typing import NamedTuple
 
 from mabreport.core.experiment import Agent, Experiment
+from mabreport.policies import POLICIES
+from mabreport.policies.landmarks import Landmark, first_step_knowing
 
+STEPS_AFTER_A_LANDMARK = 1_000
+LAST_LANDMARK = 31_000
+"""Later landmarks are not reached."""
 EPISODES = 64
+PULLS = 256_000
+"""The budget for episodes × steps. A long history has fewer episodes."""
 MEANS = 16_384
+"""The budget for episodes × arms, of true means."""
 
 
 class HistorySize(NamedTuple):
@@ -19,6 +30,19 @@ class HistorySize(NamedTuple):
 
 def history_size(experiment: Experiment, agent: Agent) -> HistorySize:
     """What this run keeps."""
-    episodes = min(experiment.episodes, EPISODES)
+    reached = [landmark.step for landmark in landmarks(experiment, agent) if landmark.step <= LAST_LANDMARK]
+    steps = min(max(reached, default=0) + STEPS_AFTER_A_LANDMARK, experiment.steps)
+    episodes = min(experiment.episodes, EPISODES, PULLS // steps)
     with_means = min(experiment.episodes, max(MEANS // experiment.environment.arms, episodes))
-    return HistorySize(episodes, min(experiment.steps, 500), with_means)
+    return HistorySize(episodes, steps, with_means)
+
+
+def landmarks(experiment: Experiment, agent: Agent) -> list[Landmark]:
+    """The steps of an episode at which this run's behaviour changes, in order."""
+    environment = experiment.environment
+    found = [Landmark(change.step, "the change of means") for change in environment.changes]
+    if environment.late_rewards:
+        found.append(Landmark(first_step_knowing(environment, 1), "the first late reward"))
+    if agent.code is None:
+        found += POLICIES[agent.policy].landmarks(experiment, **agent.params)
+    return sorted(landmark for landmark in found if landmark.step <= experiment.steps)

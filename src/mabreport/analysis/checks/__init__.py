@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mabreport.analysis.checks import bookkeeping, epsilon_greedy, regret
+from mabreport.analysis.checks import bookkeeping, environment, epsilon_greedy, regret, replay
 from mabreport.analysis.checks.base import Case, Check, DoesNotApply, Test
 from mabreport.analysis.reduced import Arrays
 from mabreport.analysis.verdict import CheckResult
@@ -14,7 +14,7 @@ from mabreport.simulation.recording import Recording
 STUDY_RISK = 1e-3
 CHECKS = [
     value
-    for module in (epsilon_greedy, regret, bookkeeping)
+    for module in (replay, epsilon_greedy, regret, environment, bookkeeping)
     for value in vars(module).values()
     if isinstance(value, Check)
 ]
@@ -22,12 +22,16 @@ CHECKS = [
 
 def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arrays:
     """What the checks need of a run's recording, beyond its statistics. It joins the run's arrays."""
-    return {"surplus": recording.surplus[:, 0]}
+    return {
+        "surplus": recording.surplus[:, 0],
+        **replay.evidence(experiment, agent, recording),
+        **environment.evidence(experiment, agent, recording),
+    }
 
 
 def run_checks(cases: Iterable[Case], study_risk: float = STUDY_RISK) -> list[list[CheckResult]]:
     """The verdicts of each run's checks. The chance that any of them fails wrongly is at most `study_risk`."""
-    runs = [[(check, _attempt(check, case)) for check in CHECKS if check.concerns(case.agent)] for case in cases]
+    runs = [[(check, _attempt(check, case)) for check in CHECKS if check.concerns(case)] for case in cases]
     risk = study_risk / max(sum(isinstance(test, Test) for run in runs for _, test in run), 1)
     return [[_judge(check, test, risk) for check, test in run] for run in runs]
 

@@ -46,20 +46,20 @@ class DoesNotApply(Exception):
 
 @dataclass(frozen=True)
 class Check:
-    """A comparison with theory, for the agents that it `concerns`."""
+    """A comparison with theory, for the runs that it `concerns`."""
 
     name: str
     title: str
     meaning: str
     subject: Subject
-    concerns: Callable[[Agent], bool]
+    concerns: Callable[[Case], bool]
     test: Callable[[Case], Test]
 
 
 def check(
-    subject: Subject, title: str, meaning: str, concerns: Callable[[Agent], bool] = lambda agent: True
+    subject: Subject, title: str, meaning: str, concerns: Callable[[Case], bool] = lambda case: True
 ) -> Callable[..., Check]:
-    """Make a function a check, under the function's name, of the agents that it `concerns`."""
+    """Make a function a check, under the function's name, of the runs that it `concerns`."""
     return lambda test: Check(test.__name__, title, meaning, subject, concerns, test)
 
 

@@ -12,16 +12,15 @@ from mabreport.analysis.theory import arms
 from mabreport.analysis.theory import first_steps as exact
 from mabreport.analysis.theory.lock_in import LockIn
 from mabreport.analysis.theory.long_run import LongRun, broken_assumption
-from mabreport.core.experiment import Agent
 from mabreport.rewards.base import Floats
 
 
-def _epsilon_greedy(agent: Agent) -> bool:
-    return agent.policy == "epsilon_greedy"
+def _epsilon_greedy(case: Case) -> bool:
+    return case.agent.policy == "epsilon_greedy"
 
 
-def _greedy(agent: Agent) -> bool:
-    return _epsilon_greedy(agent) and agent.params["epsilon"] == 0
+def _greedy(case: Case) -> bool:
+    return _epsilon_greedy(case) and case.agent.params["epsilon"] == 0
 
 
 def _plain_means(case: Case, bernoulli: bool = False) -> list[float]:

@@ -10,6 +10,14 @@ from mabreport.analysis.theory.long_run import beyond_theory
 from mabreport.rewards.base import Floats
 
 
+def _explore_first(case: Case) -> bool:
+    return case.agent.policy == "explore_first"
+
+
+def _ucb(case: Case) -> bool:
+    return case.agent.policy == "ucb"
+
+
 def _gaps(case: Case) -> Floats:
     if reason := beyond_theory(case.experiment.environment):
         raise DoesNotApply(reason)
@@ -19,9 +27,7 @@ def _gaps(case: Case) -> Floats:
     return gaps
 
 
-@check(
-    "policy", "Exact regret", "Explore-first's regret is its exact expectation.", lambda a: a.policy == "explore_first"
-)
+@check("policy", "Exact regret", "Explore-first's regret is its exact expectation.", _explore_first)
 def explore_first_regret(case: Case) -> Test:
     gaps, experiment = _gaps(case), case.experiment
     exact = explore_first.regret(experiment, case.agent.params["pulls"])
@@ -36,7 +42,7 @@ def explore_first_regret(case: Case) -> Test:
     )
 
 
-@check("policy", "UCB1 bound", "Regret is at most 4c²·Σ ln T/Δ + (1 + π²/3)·ΣΔ.", lambda agent: agent.policy == "ucb")
+@check("policy", "UCB1 bound", "Regret is at most 4c²·Σ ln T/Δ + (1 + π²/3)·ΣΔ.", _ucb)
 def ucb1_bound(case: Case) -> Test:
     gaps, experiment, c = _gaps(case), case.experiment, case.agent.params["c"]
     least, largest = rewards.of(experiment.environment).support

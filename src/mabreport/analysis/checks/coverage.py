@@ -1,0 +1,54 @@
+"""Which steps of a run's history a check looks at, when its budget does not stretch to all of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mabreport.core.experiment import Agent, Experiment
+from mabreport.policies.landmarks import Landmark
+from mabreport.simulation.history import history_size, landmarks
+
+STEPS = 128
+"""A small budget gives up episodes before it covers fewer steps than this."""
+NAMED = 5
+"""So many of the landmarks that were not reached are named."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """These steps of the first so many episodes."""
+
+    episodes: int
+    steps: NDArray[np.int64]
+    reached: list[Landmark]
+    beyond: list[Landmark]
+
+    @property
+    def description(self) -> str:
+        last = self.steps[-1]
+        steps = "step 1" if last == 1 else f"steps 1 to {last:,}"
+        share = f"{len(self.steps):,} of " if len(self.steps) < last else ""
+        return f"{share}{steps} in {self.episodes} episode{'s' if self.episodes > 1 else ''}"
+
+    @property
+    def not_reached(self) -> tuple[str, ...]:
+        names = [f"{landmark.name} at step {landmark.step:,}" for landmark in self.beyond]
+        return tuple(names if len(names) <= NAMED + 1 else [*names[:NAMED], f"{len(names) - NAMED:,} later points"])
+
+
+def coverage(experiment: Experiment, agent: Agent, pulls: int) -> Coverage:
+    """About so many pulls: half of them in windows at the start and at each landmark, and the rest evenly spread."""
+    size, points = history_size(experiment, agent), landmarks(experiment, agent)
+    reached = [landmark for landmark in points if landmark.step <= size.steps]
+    episodes = min(size.episodes, pulls // min(STEPS, size.steps))
+    count = min(pulls // episodes, size.steps)
+
+    starts = np.array([1, *(landmark.step - 1 for landmark in reached)])
+    windows = starts[:, None] + np.arange(max(count // (2 * len(starts)), 3))
+    every_step = np.arange(1, size.steps + 1)
+    chosen = np.isin(every_step, windows)
+    others = np.flatnonzero(~chosen)[::-1]
+    chosen[others[np.linspace(0, len(others) - 1, max(count - chosen.sum(), 0)).astype(int)]] = True
+    chosen[-1] = True
+    return Coverage(episodes, every_step[chosen], reached, points[len(reached) :])

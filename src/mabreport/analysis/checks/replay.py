@@ -1,0 +1,135 @@
+"""The check of a policy itself: the kernel's own histories, replayed against the policy's plain definition.
+
+At each replayed step the definition chooses from the kernel's past. Two things must then hold:
+
+- The kernel never makes a choice that the definition rules out.
+- The two choices are exchangeable, so the sign of their difference in any feature of the past is a fair coin.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mabreport.analysis.bounds import fair_coins
+from mabreport.analysis.checks.base import Case, DoesNotApply, Test, check
+from mabreport.analysis.checks.coverage import Coverage, coverage
+from mabreport.analysis.reduced import Arrays
+from mabreport.core.experiment import Agent, Experiment
+from mabreport.policies import POLICIES
+from mabreport.policies.plain.choice import Choice
+from mabreport.policies.plain.past import Floats, Ints, Past
+from mabreport.simulation.recording import Recording
+
+CHOICES = 32_000
+INDICES = 120_000
+"""The budget for choices × arms, for a definition whose `plain_cost` is 1."""
+FEWEST_CHOICES = 1_024
+"""With many arms, this comes before the budget."""
+
+FEATURES = (
+    "the arms that the policy favours",
+    "the arms' sample means",
+    "the arms' pulls",
+    "the arms' numbers",
+    "the arm pulled last",
+    "the next reward to become known",
+    "the rewards not yet known",
+)
+STRETCHES = 12
+"""Signs are summed over all steps, and over so many stretches at most, since a fault may show in only a few steps."""
+
+
+def _coverage(experiment: Experiment, agent: Agent) -> Coverage:
+    choices = INDICES // (experiment.environment.arms * POLICIES[agent.policy].plain_cost)
+    return coverage(experiment, agent, min(max(choices, FEWEST_CHOICES), CHOICES))
+
+
+def _stretch_starts(covered: Coverage) -> list[int]:
+    starts = sorted({1, 11, 101, *(landmark.step for landmark in covered.reached)})
+    return [step for step in starts if step <= covered.steps[-1]][:STRETCHES]
+
+
+def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arrays:
+    """Replay the run, and count the choices that were ruled out and the signs of the differences."""
+    if agent.code is not None:
+        return {}
+    covered = _coverage(experiment, agent)
+    arms, rewards = recording.history_arms[: covered.episodes], recording.history_rewards[: covered.episodes]
+    past = Past(experiment, arms.astype(np.int64), rewards, covered.steps, np.random.default_rng(experiment.seed))
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # formulas divide by an unplayed arm's n
+        choice = POLICIES[agent.policy].plain(past, **agent.params)
+    pulled = past.arms[:, past.steps - 1]
+    return {"replay_ruled_out": _ruled_out(choice, pulled), "replay_signs": _signs(past, choice, pulled, covered)}
+
+
+def _ruled_out(choice: Choice, pulled: Ints) -> Ints:
+    """How many of the kernel's choices the definition rules out, and in how many choices it rules out any arm."""
+    if choice.best is None or choice.explores:
+        return np.zeros(2, int)
+    allowed = np.take_along_axis(choice.best, pulled[..., None], axis=-1)
+    return np.array([np.sum(~allowed), np.sum(~choice.best.all(axis=-1))])
+
+
+def _signs(past: Past, choice: Choice, pulled: Ints, covered: Coverage) -> Floats:
+    """The sum of the signs, how many are not zero, and how many choices were compared: each by feature and stretch."""
+    stretch_of_step = np.searchsorted(_stretch_starts(covered), past.steps, side="right") - 1
+    episode, step = np.nonzero(pulled != choice.arm)
+    both = np.array([pulled[episode, step], choice.arm[episode, step]])
+    sure, stretch = ~choice.unsure[episode, step], stretch_of_step[step]
+
+    def by_stretch(stretches: Ints, values: Floats) -> Floats:
+        return np.bincount(stretches, values, stretch_of_step[-1] + 1).astype(float)
+
+    tallies = []
+    for feature, (kernels, definitions) in enumerate(_features(past, choice, episode, step, both)):
+        always = feature == 0 and choice.best is not None  # rounding cannot change which arms are among the best
+        signs = (1.0 * (kernels > definitions) - (kernels < definitions)) * (sure | always)
+        compared = by_stretch(stretch_of_step, (~choice.unsure | always).sum(axis=0))
+        tallies.append([by_stretch(stretch, signs), by_stretch(stretch, np.abs(signs)), compared])
+    return np.array(tallies).transpose(1, 0, 2)
+
+
+def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) -> Iterator[Any]:
+    """The `FEATURES` of these arms at these places. Each depends on earlier steps alone."""
+    for values in (choice.favour, past.mean, past.n):
+        yield values[episode, step, arm]
+    yield arm
+    yield arm == past.previous_arm[episode, step]
+    if past.experiment.environment.late_rewards:  # a policy that peeks will lean towards what it should not know
+        due = past.known[step]
+        due_arm, on_its_way = past.arms[episode, due], due < past.steps[step] - 1
+        yield (arm == due_arm) * on_its_way * (past.rewards[episode, due] - past.mean[episode, step, due_arm])
+        totals, pulls = (past.add_up(values, past.steps - 1)[episode, step, arm] for values in (past.rewards, 1))
+        yield totals / np.maximum(pulls, 1)
+
+
+@check("policy", "Replay", "Given the same past, the simulated agent chooses as a plain definition of its policy does.")
+def replay(case: Case) -> Test:
+    if case.agent.code is not None:
+        raise DoesNotApply("the policy is the user's own, so there is no definition to hold it to")
+    if case.experiment.environment.arms == 1:
+        raise DoesNotApply("with one arm there is no choice to make")
+    covered, by_stretch = _coverage(case.experiment, case.agent), case.arrays["replay_signs"]
+    ruled_out, constrained = case.arrays["replay_ruled_out"]
+    tallies = np.concatenate([by_stretch.sum(axis=-1, keepdims=True), by_stretch], axis=-1)
+    sums, counts, compared = tallies.reshape(3, -1)
+
+    def tolerance(risk: float) -> Floats:
+        too_few = fair_coins(compared, risk) >= compared
+        return np.append(0, np.where(too_few, compared, fair_coins(counts, risk)))
+
+    starts = _stretch_starts(covered)
+    ends = [*(start - 1 for start in starts[1:]), covered.steps[-1]]
+    stretches = ["", *(f" in steps {start:,} to {end:,}" for start, end in zip(starts, ends, strict=True))]
+    parts = [f"the lean towards {feature}{steps}" for feature in FEATURES[: len(tallies[0])] for steps in stretches]
+    most = np.append(constrained, compared)
+    return Test(
+        expected=0,
+        observed=np.append(ruled_out, sums),
+        tolerance=tolerance,
+        parts=["the choices that the definition rules out", *parts],
+        limits=(-most, most),
+        covered=covered.description,
+        not_reached=covered.not_reached,
+    )
