@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from mabreport.core.errors import StudyError
+from mabreport.study.json_schema import json_schema
 from mabreport.study.load import load_study
-from mabreport.study.schema import json_schema
 from mabreport.study.writer import study_yaml
 
 CLEAN = """title: 多腕バンディット

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from mabreport import bundle
 from mabreport.core.errors import MabreportError
+from mabreport.study.json_schema import json_schema
 from mabreport.study.load import load_study
-from mabreport.study.schema import json_schema, suggest
+from mabreport.study.schema import suggest
 
 HERE = Path(__file__).parent
 _TEXT_KEY = "text: discussion.md  # your own words, around live numbers\n"

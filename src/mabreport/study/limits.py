@@ -8,8 +8,17 @@ VALUES = 50_000
 
 ARMS = 2_000
 AGENTS = 500
-AGENTS_TIMES_ARMS = 200_000
+ENVIRONMENTS = 200
+RUNS = 2_000
+RUNS_TIMES_ARMS = 200_000
 STEPS = 10**9
 EPISODES = 10**9
 WORK = 10**13
-"""Agents × episodes × steps × arms."""
+"""Episodes × steps × arms, summed over the runs."""
+
+LATENESS = 10**6
+"""Of `batch` and of `delay`, since every reward that is not yet known is held in memory."""
+CHANGES = 200
+HORIZONS = 50
+"""In one environment, with those that published values add."""
+PUBLISHED = 1_000

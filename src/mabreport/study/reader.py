@@ -4,7 +4,7 @@ Scalars stay text, because what `1e4`, `010` or `no` means depends on the key, a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -18,6 +18,11 @@ from mabreport.study import limits
 
 Location = tuple[str | int, ...]
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_ENVIRONMENT_KEYS = ("environment", "environments")
+
+
+class Quoted(str):
+    """A scalar that was typed in quotes. Where a key takes both numbers and text, it is text."""
 
 
 @dataclass
@@ -34,8 +39,20 @@ class Document:
         known = (self.lines[location[:end]] for end in range(len(location), 0, -1) if location[:end] in self.lines)
         return f"{self.name}, line {line}" if (line := next(known, None)) else self.name
 
+    def override(self, overrides: Mapping[str, Any]) -> None:
+        """Replace top-level keys. A string is read as it would be in the file."""
+        self.overridden = tuple(overrides)
+        if not overrides.keys().isdisjoint(_ENVIRONMENT_KEYS):
+            self.data = {key: value for key, value in self.data.items() if key not in _ENVIRONMENT_KEYS}
+        self.data = self.data | {key: read_override(value) for key, value in overrides.items()}
+
     def error(self, location: Location, problem: str, mend: str) -> StudyError:
         return StudyError(f"{self.place(location)}: {key_path(location)} {problem}.\n  {mend}")
+
+    def refuse_past(self, size: int, limit: int, unit: str) -> None:
+        """Stop if the study as a whole is past a limit."""
+        if size > limit:
+            raise self.error((), f"has {size:,} {unit}, past the limit of {limit:,}", "Split it, or shrink it.")
 
 
 def key_path(location: Location) -> str:
@@ -52,18 +69,31 @@ def read_limited(path: Path, limit: int) -> bytes:
 
 
 def read_document(path: Path) -> Document:
-    document = Document(str(path))
+    """The content of a YAML file, or a StudyError that says where it is malformed."""
     try:
-        stream = YAML(typ="base", pure=True).parse(read_limited(path, limits.FILE_BYTES))
-        _Builder(document, stream).build()
+        return _parsed(Document(str(path)), read_limited(path, limits.FILE_BYTES))
     except OSError as error:
         raise StudyError(f"{path}: cannot read the study: {error.strerror}.") from error
+
+
+def read_override(value: Any) -> Any:
+    """The value of one `--config KEY=VALUE`, read as in a file. Text with no bracket or quote in front stays whole."""
+    if not isinstance(value, str) or isinstance(value, Quoted):
+        return value
+    if value.lstrip().startswith(("[", "{", "'", '"')):
+        return _parsed(Document("--config"), value, ("the value",)).data
+    return None if value.strip() in _NULLS else value
+
+
+def _parsed(document: Document, content: bytes | str, location: Location = ()) -> Document:
+    try:
+        _Builder(document, YAML(typ="base", pure=True).parse(content)).build(location)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         if mark is None:
-            raise StudyError(f"{path}: this is not plain Unicode text.\n  Save it as UTF-8.") from error
+            raise StudyError(f"{document.name}: this is not plain Unicode text.\n  Save it as UTF-8.") from error
         raise StudyError(
-            f"{path}, line {mark.line + 1}: this is not valid YAML: {getattr(error, 'problem', '')}.\n"
+            f"{document.name}, line {mark.line + 1}: this is not valid YAML: {getattr(error, 'problem', '')}.\n"
             "  Use plain spaces (no tabs or no-break spaces), close each bracket, and quote text that has a colon."
         ) from error
     return document
@@ -77,9 +107,9 @@ class _Builder:
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.values = 0
 
-    def build(self) -> None:
+    def build(self, location: Location) -> None:
         for event in self.stream:
-            if isinstance(event, events.NodeEvent) and (value := self._value(event, ())) is not None:
+            if isinstance(event, events.NodeEvent) and (value := self._value(event, location)) is not None:
                 if self.document.data is not None:
                     raise self.document.error((), "has a second YAML document", "Remove the line of dashes before it.")
                 self.document.data = value
@@ -97,7 +127,7 @@ class _Builder:
         before = self.values
         self._count(1, location)
         if isinstance(event, events.ScalarEvent):
-            value = None if not event.style and event.value in _NULLS else event.value
+            value = Quoted(event.value) if event.style else None if event.value in _NULLS else event.value
         elif isinstance(event, events.SequenceStartEvent):
             value = self._sequence(location)
         else:
@@ -146,7 +176,7 @@ def _decimal_comma(members: list[Any]) -> str | None:
     if not all(isinstance(event, events.ScalarEvent) and not event.style for event in members):
         return None
     tight = [(a.value, b.value) for a, b in pairwise(members) if b.start_mark.index == a.end_mark.index + 1]
-    doubtful = [pair for a, b in tight if re.fullmatch(r"[-−+]?\d+,\d+([eE][-+]?\d+)?", pair := f"{a},{b}")]
+    doubtful = [pair for a, b in tight if re.fullmatch(r"[-−+]?\d+,\d+([eE][-+]?\d+| ?%)?", pair := f"{a},{b}")]
     if len(members) > 2 and len(tight) == len(members) - 1:
         has_point = any("." in event.value for event in members)
         rising = all(re.fullmatch(r"-?\d{1,18},[1-9]\d{0,17}", f"{a},{b}") and int(a) < int(b) for a, b in tight)

@@ -1,10 +1,11 @@
-"""The keys of a study file, as pydantic models and as a JSON Schema."""
+"""The keys of a study file as pydantic models, and messages about the values that break them."""
 
 import difflib
+import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
-from typing import Annotated, Any, Literal, Union
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
@@ -15,14 +16,14 @@ from mabreport.policies import POLICIES
 from mabreport.policies.base import REQUIRED, Parameter
 from mabreport.study import limits
 from mabreport.study.reader import Document, Location
-from mabreport.study.values import Date, Flag, Line, matching, number, one_or_more, or_none, whole
+from mabreport.study.values import Date, Digits, Flag, FolderName, Line, matching, number, one_or_more, or_none, whole
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True, protected_namespaces=())
 
 
-def _section(name: str, /, **fields: tuple[Any, Any, str]) -> type[Section]:
+def section(name: str, /, **fields: tuple[Any, Any, str]) -> type[Section]:
     """A model from each key's type, default and description."""
     described: dict[str, Any] = {
         key: (kind, Field(default, description=meaning)) for key, (kind, default, meaning) in fields.items()
@@ -30,11 +31,10 @@ def _section(name: str, /, **fields: tuple[Any, Any, str]) -> type[Section]:
     return create_model(name, __base__=Section, **described)
 
 
-_ARMS = (whole(1, limits.ARMS) | None, None, "The number of arms, whose means each episode draws anew.")
 _DOI = matching(r"10\.\d{4,9}(\.\d+)?/[A-Za-z0-9:/_;\-.()\[\]]+", r"https?://(dx\.)?doi\.org/|doi: ?", "Give a DOI.")
 _ORCID = matching(r"(\d{4}-){3}\d{3}[\dX]", r"https?://orcid\.org/", "Give an ORCID iD: four groups of four digits.")
 
-AUTHOR = _section(
+AUTHOR = section(
     "Author",
     family=(Line | None, None, "A person's family name."),
     given=(Line | None, None, "A person's given names."),
@@ -42,30 +42,20 @@ AUTHOR = _section(
     affiliation=(Line | None, None, "A person's institution."),
     orcid=(_ORCID | None, None, "An ORCID iD."),
 )
-PRIOR = _section(
-    "Prior",
-    mean=(number(), 0.0, "The mean of the arms' means."),
-    std=(number(0), 1.0, "Their standard deviation."),
+PUBLISHED_QUANTITIES = ("regret", "mean_reward", "best_share")
+PUBLISHED = section(
+    "Published",
+    source=(Line, REQUIRED, "Where the value was published."),
+    agent=(Line, REQUIRED, "The label of the agent that it is compared with."),
+    environment=(Line | None, None, "The label of the environment, if there are several."),
+    regret=(Digits | None, None, "The mean regret, with the digits that were published."),
+    mean_reward=(Digits | None, None, "The mean reward per step, with the digits that were published."),
+    best_share=(Digits | None, None, "The share of pulls of the best arm, with the digits that were published."),
+    step=(whole(1, limits.STEPS) | None, None, "The step at which it holds. It defaults to the last."),
+    episodes=(whole(1, limits.EPISODES) | None, None, "Its number of episodes. Without it, the value counts as exact."),
 )
-ENVIRONMENTS = {
-    "bernoulli": _section(
-        "Bernoulli",
-        kind=(Literal["bernoulli"], REQUIRED, "Each pull pays 1 or 0."),
-        means=(one_or_more(number(0, 1), limits.ARMS) | None, None, "Each arm's chance of paying."),
-        arms=_ARMS,
-    ),
-    "gaussian": _section(
-        "Gaussian",
-        kind=(Literal["gaussian"], REQUIRED, "Each pull pays the arm's mean plus normal noise."),
-        means=(one_or_more(number(), limits.ARMS) | None, None, "Each arm's mean."),
-        arms=_ARMS,
-        prior=(PRIOR | None, None, "The normal distribution that the means of `arms` are drawn from."),
-        noise=(number(0), 1.0, "The standard deviation of a reward."),
-        drift=(number(0), 0.0, "The standard deviation of the step that each mean takes after every step."),
-    ),
-}
-_LABEL = (Line | None, None, "The agent's name in the report. In a sweep, the swept values are added to it.")
-_TOP_LEVEL = {
+LABEL = (Line | None, None, "Its name in the report. In a sweep, the swept values are added to it.")
+_TOP_LEVEL: dict[str, tuple[Any, Any, str]] = {
     "title": (Line, "A bandit study", "The report's title."),
     "authors": (one_or_more(Any, 200, empty=True), [], "Needed only for freezing."),
     "date": (Date | None, None, "For the citation. It defaults to the day of freezing."),
@@ -74,14 +64,24 @@ _TOP_LEVEL = {
     "seed": (whole(0, 2**128), 1, "The key to every random stream."),
     "steps": (whole(1, limits.STEPS), 1000, "The length of an episode."),
     "episodes": (whole(1, limits.EPISODES), 1000, "How many episodes each agent plays."),
-    "environment": (dict[str, Any], REQUIRED, "The arms."),
+    "environment": (dict[str, Any] | None, None, "The arms."),
+    "environments": (one_or_more(dict[str, Any], limits.ENVIRONMENTS) | None, None, "Several environments."),
     "agents": (one_or_more(dict[str, Any], limits.AGENTS), REQUIRED, "Policies with their parameters."),
     "float16_demo": (Flag, False, "Whether to demonstrate the float16 fault in the standard deviation."),
     "text": (Line | None, None, "A Markdown file with the author's own discussion."),
     "templates": (Line | None, None, "A folder of templates and styles that override the built-in ones."),
     "pdf": (Flag, False, "Whether to write each figure as PDF too."),
+    "name": (FolderName | None, None, "The name of the results folder. It defaults to the study file's."),
+    "horizons": (one_or_more(whole(1, limits.STEPS), limits.HORIZONS, empty=True), [], "More steps to compare at."),
+    "published": (one_or_more(dict[str, Any], limits.PUBLISHED, empty=True), [], "Other people's values."),
+    "bibliography": (Line | None, None, "A BibTeX file, from which the text cites with [@key]."),
+    "figure_style": (Line | None, None, "A matplotlib style file for the PDF figures. It turns `pdf` on."),
 }
-STUDY = _section("Study", **_TOP_LEVEL)
+STUDY = section("Study", **_TOP_LEVEL)
+PLAYS = section(
+    "Plays",
+    environments=(one_or_more(Line) | None, None, "The labels of the environments that it plays. By default, all."),
+)
 
 
 def _parameter_field(parameter: Parameter) -> tuple[Any, Any, str]:
@@ -92,27 +92,10 @@ def _parameter_field(parameter: Parameter) -> tuple[Any, Any, str]:
 
 
 @cache
-def policy_section(name: str, arms: str | None = None) -> type[Section]:
-    """The keys of an entry for this policy: on these arms, or on any."""
-    policy = POLICIES[name]
-    fields = {p.name: _parameter_field(p) for p in policy.parameters if arms is None or p.arms in (None, arms)}
-    return _section(name, policy=(Literal[name], REQUIRED, policy.rule), label=_LABEL, **fields)
-
-
-def json_schema() -> Json:
-    class UserPolicy(Section):
-        """A policy of your own. The other keys are the parameters of its `choose`."""
-
-        model_config = ConfigDict(extra="allow")
-        policy: Annotated[str, Field(pattern=r"\.py$")]
-        label: str | None = None
-
-    entry: Any = Union[(*map(policy_section, POLICIES), UserPolicy)]
-    environment: Any = Union[tuple(ENVIRONMENTS.values())]  # noqa: UP007
-    precise = {"authors": one_or_more(str | AUTHOR), "environment": environment, "agents": one_or_more(entry)}
-    fields: dict[str, Any] = {key: (precise.get(key, kind), *rest) for key, (kind, *rest) in _TOP_LEVEL.items()}
-    schema = _section("mabreport study", **fields).model_json_schema()
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+def policy_section(name: str, parameters: tuple[Parameter, ...]) -> type[Section]:
+    """The keys of an entry for a built-in policy with these parameters."""
+    fields = {parameter.name: _parameter_field(parameter) for parameter in parameters}
+    return section(name, policy=(Literal[name], REQUIRED, POLICIES[name].rule), label=LABEL, **fields)
 
 
 def validated(model: type[Section], data: Any, document: Document, location: Location) -> Json:
@@ -129,13 +112,11 @@ def validated(model: type[Section], data: Any, document: Document, location: Loc
 
 def _explain(fault: Any, model: type[Section], data: Any, document: Document, base: Location) -> StudyError:
     inner = fault["loc"]
-    if inner and isinstance(inner[-1], int) and len(inner) == 2 and not isinstance(data[inner[0]], list):
-        inner = inner[:1]  # a single value, without brackets
-    location = (*base, *inner)
-    if fault["type"] == "extra_forbidden":
-        section = PRIOR if len(inner) > 1 else model
-        keys = [field.alias or key for key, field in section.model_fields.items()]
-        mend = "Write decimals with a point, as in 0.25." if str(inner[-1]).isdigit() else suggest(inner[-1], keys)
+    location = (*base, *_as_typed(inner, data))
+    if fault["type"] in ("extra_forbidden", "invalid_key"):
+        keys = [field.alias or key for key, field in model.model_fields.items()]
+        cut_at_a_comma = re.fullmatch(r"\d+ ?%?", str(inner[-1]))
+        mend = "Write decimals with a point, as in 0.25." if cut_at_a_comma else suggest(inner[-1], keys)
         return document.error(location, f"(set to {shown(fault['input'])}) is not a key here", mend)
     if fault["type"] == "missing":
         field = model.model_fields.get(inner[-1])
@@ -144,14 +125,30 @@ def _explain(fault: Any, model: type[Section], data: Any, document: Document, ba
     return document.error(location, f"is {shown(fault['input'])}", str(mend))
 
 
+def _as_typed(location: Location, data: Any) -> Location:
+    """A fault's location, without the indices of the brackets that were left out."""
+    key, *indices = location or ("",)
+    depth, value = 0, data.get(key) if isinstance(data, dict) else None
+    while isinstance(value, list | tuple) and value:
+        depth, value = depth + 1, value[0]
+    return (*location[:1], *indices[max(len(indices) - depth, 0) :])
+
+
+def in_any_case(word: Any, known: Container[str]) -> Any:
+    """The known word that `word` spells, or else `word` itself."""
+    return word.lower() if isinstance(word, str) and word.lower() in known else word
+
+
 def shown(value: Any) -> str:
+    """A value as a message quotes it."""
     if value is None or (isinstance(value, str | list) and not value):
         return "empty"
     return value if isinstance(value, str) and value.isprintable() and len(value) < 60 else reprlib.repr(value)
 
 
 def suggest(word: Any, known: Iterable[str]) -> str:
-    choices = list(known)
+    """The nearest known word, or else all of them, as a sentence."""
+    choices = {choice.lower(): choice for choice in known}
     if close := difflib.get_close_matches(str(word).lower()[:60], choices, n=1):
-        return f"Did you mean {close[0]}?"
-    return f"Use {listed(choices, most=20, last='or')}."
+        return f"Did you mean {choices[close[0]]}?"
+    return f"Use {listed(list(choices.values()), most=25, last='or')}."

@@ -1,10 +1,11 @@
-"""The types of a study's values. Each reads what people type, and says how to mend what it cannot read."""
+"""The types of a study's values. Each reads what people type, and says how to fix what it cannot read."""
 
 import datetime
 import math
 import re
 import unicodedata
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Integral, Real
 from typing import Annotated, Any
 
@@ -13,20 +14,38 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from mabreport.core.notation import exact
 from mabreport.policies.base import LARGEST
+from mabreport.study.reader import Quoted
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_DECIMAL = r"(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})"
+_PERCENTAGE = rf"([-+]?{_DECIMAL})\s?%"
+_FRACTION = rf"([-+]?{_DECIMAL}) ?/ ?({_DECIMAL})"
+_WITH_COMMAS = r"[-+]?\d+(,\d+)+(\.\d+)?([eE][-+]?\d+|\s?%)?"
+
+
+def _plain(text: str) -> str:
+    return text.strip().replace("−", "-")
+
+
+def _number_in(text: str) -> int | float | None:
+    """The number that this text spells, if it spells one."""
+    text = _plain(text)
+    if re.fullmatch(_WITH_COMMAS, text):
+        raise ValueError("Write numbers without commas, as in 0.25 or 10000, and lists in brackets, as in [0, 25].")
+    if percentage := re.fullmatch(_PERCENTAGE, text):
+        return float(Fraction(percentage[1]) / 100)
+    try:
+        if fraction := re.fullmatch(_FRACTION, text):
+            return float(Fraction(fraction[1]) / Fraction(fraction[2]))
+        return int(text) if re.fullmatch(r"[-+]?[\d_]{1,40}", text) else float(text)
+    except (ValueError, ZeroDivisionError):
+        return None
 
 
 def read_number(value: Any) -> int | float:
     """An int if it is written as one, and otherwise a finite float."""
-    if isinstance(value, str):
-        text = value.strip().replace("−", "-")
-        if re.fullmatch(r"[-+]?\d+(,\d+)+", text):
-            raise ValueError("Write numbers without commas, as in 0.25 or 10000, and lists in brackets, as in [0, 25].")
-        try:
-            value = int(text) if re.fullmatch(r"[-+]?[\d_]{1,40}", text) else float(text)
-        except ValueError:
-            raise ValueError("Give a number, such as 3, 0.25 or 1e-4.") from None
+    if isinstance(value, str) and (value := _number_in(value)) is None:
+        raise ValueError("Give a number, such as 3, 0.25, 1e-4, 1/128 or 4%.")
     if isinstance(value, bool) or not isinstance(value, Real) or not -1e300 < float(value) < 1e300:
         raise ValueError("Give a finite number, such as 3, 0.25 or 1e-4.")
     return int(value) if isinstance(value, Integral) else float(value) + 0.0
@@ -38,7 +57,9 @@ def number(low: float = -LARGEST, high: float = LARGEST) -> Any:
             raise ValueError(f"Give a number from {exact(low)} to {exact(high)}.")
         return float(parsed)
 
-    return Annotated[float, Field(ge=low, le=high), BeforeValidator(read)]
+    spelt = {"type": "string", "pattern": "[%/]"}
+    described = WithJsonSchema({"anyOf": [{"type": "number", "minimum": low, "maximum": high}, spelt]})
+    return Annotated[float, BeforeValidator(read), described]
 
 
 def whole(low: float, high: float) -> Any:
@@ -59,12 +80,45 @@ def _read_flag(value: Any) -> bool:
     return _FLAGS[str(value).lower()]
 
 
-def _read_user_value(value: Any) -> int | float | bool:
-    if isinstance(value, str | bool) and str(value).lower() in _FLAGS:
+def _read_user_value(value: Any) -> Any:
+    """A parameter of a user's policy: a number, a flag, null, text, or a list of these."""
+    if value is None or isinstance(value, Quoted):
+        return value if value is None else str(value)
+    if isinstance(value, dict):
+        raise ValueError("Give a number, true or false, null, text or a list.")
+    if _is_list(value):
+        return tuple(map(_read_user_value, value))
+    if isinstance(value, str | bool | np.bool_) and str(value).lower() in _FLAGS:
         return _read_flag(value)
+    if isinstance(value, str) and _number_in(value) is None:
+        return value
     if abs(parsed := read_number(value)) > 2**53:
         raise ValueError("Give a number no larger than 2^53 in size.")
     return parsed
+
+
+def digits_of(typed: str) -> tuple[float, float]:
+    """The value of a number as it was typed, and half a unit of its last digit."""
+    percentage = re.fullmatch(_PERCENTAGE, _plain(typed))
+    digits = Decimal(percentage[1]).scaleb(-2) if percentage else Decimal(_plain(typed))
+    return float(digits), float(Decimal("0.5").scaleb(int(digits.as_tuple().exponent)))
+
+
+def _read_digits(value: Any) -> str:
+    read_number(value)
+    if "/" in str(value) or re.search(r"[eE][-+]?\d{3}", str(value)):
+        raise ValueError("Give the digits that were published, as in 253.18 or 84.2%.")
+    return _plain(str(value))
+
+
+def _read_folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .+-]{0,60}\w)?", name):
+        raise ValueError("Give a plain name such as pilot-2, not a path: up to 62 letters, digits, spaces and . + - _")
+    return name
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or np.ndim(value) > 0
 
 
 def _read_line(value: Any) -> str:
@@ -98,7 +152,7 @@ def one_or_more(item: Any, most: int | None = None, empty: bool = False) -> Any:
     """A list, whose brackets may be left out around a single value."""
 
     def read(value: Any) -> list[Any]:
-        values = list(value) if isinstance(value, list | tuple | range) or np.ndim(value) else [value]
+        values = list(value) if _is_list(value) else [value]
         if empty and value is None:
             return []
         if not values and not empty:
@@ -110,6 +164,16 @@ def one_or_more(item: Any, most: int | None = None, empty: bool = False) -> Any:
     return Annotated[list[item], BeforeValidator(read, json_schema_input_type=item | list[item])]
 
 
+def one_or_more_lists(item: Any, most: int) -> Any:
+    """A list of lists, whose outer brackets may be left out around a single one."""
+
+    def read(value: Any) -> list[Any]:
+        return list(value) if _is_list(value) and any(map(_is_list, value)) else [value]
+
+    inner = one_or_more(item, most)
+    return Annotated[list[inner], BeforeValidator(read, json_schema_input_type=inner | list[list[item]])]  # type: ignore[valid-type]
+
+
 def or_none(item: Any) -> Any:
     return Annotated[item | None, BeforeValidator(lambda value: None if value in ("none", "None") else value)]
 
@@ -117,4 +181,6 @@ def or_none(item: Any) -> Any:
 Flag = Annotated[bool, BeforeValidator(_read_flag)]
 Line = Annotated[str, BeforeValidator(_read_line)]
 Date = Annotated[str, BeforeValidator(_read_date), WithJsonSchema({"type": "string", "format": "date"})]
-UserValue = Annotated[Any, BeforeValidator(_read_user_value), WithJsonSchema({"type": ["number", "boolean"]})]
+Digits = Annotated[str, BeforeValidator(_read_digits), WithJsonSchema({"type": ["number", "string"]})]
+FolderName = Annotated[Line, AfterValidator(_read_folder_name)]
+UserValue = Annotated[Any, BeforeValidator(_read_user_value)]

@@ -6,7 +6,11 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from mabreport.core.experiment import Json
+from mabreport.policies import POLICIES
 from mabreport.study.model import Study
+from mabreport.study.reader import Quoted
+
+_STRING = "tag:yaml.org,2002:str"
 
 
 def study_yaml(settings: Json) -> str:
@@ -16,7 +20,10 @@ def study_yaml(settings: Json) -> str:
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda data: True
     yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(Quoted, lambda dumper, text: dumper.represent_scalar(_STRING, str(text), "'"))
     used = {key: _pruned(value) for key, value in settings.items() if value not in (None, []) and value is not False}
+    if isinstance(settings.get("agents"), list):
+        used["agents"] = list(map(_agent, settings["agents"]))
     yaml.dump(used, text := io.StringIO())
     return text.getvalue()
 
@@ -30,3 +37,16 @@ def _pruned(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _pruned(item) for key, item in value.items() if item is not None}
     return list(map(_pruned, value)) if isinstance(value, list) else value
+
+
+def _agent(entry: Json) -> Json:
+    """A parameter of a user's policy keeps its null, and its text is quoted so that it cannot read as a number."""
+    parameters = () if entry.get("policy") in POLICIES else entry.keys() - {"policy", "label", "environments"}
+    kept = {key: value for key, value in entry.items() if value is not None or key in parameters}
+    return {key: _quoted(value) if key in parameters else value for key, value in kept.items()}
+
+
+def _quoted(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_quoted, value))
+    return Quoted(value) if isinstance(value, str) else value
