@@ -190,7 +190,7 @@ def _ids(members: list[_Member]) -> list[str]:
     for member in members:
         label, title = member.own["label"], member.own["kind"]
         settings = member.swept if label else member.described
-        sizes = {key: settings[key] for key in ("steps", "episodes") if key in settings.keys() - member.swept.keys()}
+        sizes = {key: settings[key] for key in settings if key in ("steps", "episodes") and key not in member.swept}
         if label:
             title = label if naming.plain_id(label, {}) else f"{title}-{fingerprint(label)[:8]}"
         ids.append(naming.plain_id(title, {key: value for key, value in settings.items() if key not in sizes}))
