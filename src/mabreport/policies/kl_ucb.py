@@ -170,7 +170,7 @@ POLICY = Policy(
     fast=lambda environment: FORMS[rewards.of(environment).model],
     plain=plain,
     landmarks=every_arm_played,
-    plain_cost=6,
+    plain_cost=4,
     families=("bernoulli", "poisson", "exponential"),
     cost=4,
 )

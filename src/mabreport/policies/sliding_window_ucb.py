@@ -47,7 +47,7 @@ def observe(block: Block, arms: Arms, state: State) -> None:
 
 def plain(past: Past, window: int, c: float) -> Choice:
     forgotten = np.maximum(past.known - window, 0)
-    n, total = past.n - past.add_up(1, forgotten), past.total - past.add_up(past.rewards, forgotten)
+    n, total = past.n - past.add_up(forgotten), past.total - past.add_up(forgotten, past.rewards)
     index = total / n + c * np.sqrt(np.log(np.minimum(past.t, window)) / n)
     rounding = 0 if past.whole_rewards else past.rounding * past.t  # a few rewards inherit the rounding of all
     return highest(past, unplayed_first(index, n), rounding)

@@ -23,7 +23,7 @@ from mabreport.simulation.recording import Recording
 
 CHOICES = 32_000
 INDICES = 120_000
-"""The budget for choices × arms, for a definition whose `plain_cost` is 1."""
+"""The budget for choices × arms. A costly definition gets a share of it, and of the next figure."""
 FEWEST_CHOICES = 1_024
 """With many arms, this comes before the budget."""
 
@@ -41,8 +41,8 @@ STRETCHES = 12
 
 
 def _coverage(experiment: Experiment, agent: Agent) -> Coverage:
-    choices = INDICES // (experiment.environment.arms * POLICIES[agent.policy].plain_cost)
-    return coverage(experiment, agent, min(max(choices, FEWEST_CHOICES), CHOICES))
+    choices = max(INDICES // experiment.environment.arms, FEWEST_CHOICES) // POLICIES[agent.policy].plain_cost
+    return coverage(experiment, agent, min(choices, CHOICES))
 
 
 def _stretch_starts(covered: Coverage) -> list[int]:
@@ -56,7 +56,7 @@ def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arra
         return {}
     covered = _coverage(experiment, agent)
     arms, rewards = recording.history_arms[: covered.episodes], recording.history_rewards[: covered.episodes]
-    past = Past(experiment, arms.astype(np.int64), rewards, covered.steps, np.random.default_rng(experiment.seed))
+    past = Past(experiment, arms, rewards, covered.steps, np.random.default_rng(experiment.seed))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # formulas divide by an unplayed arm's n
         choice = POLICIES[agent.policy].plain(past, **agent.params)
     pulled = past.arms[:, past.steps - 1]
@@ -74,20 +74,23 @@ def _ruled_out(choice: Choice, pulled: Ints) -> Ints:
 def _signs(past: Past, choice: Choice, pulled: Ints, covered: Coverage) -> Floats:
     """The sum of the signs, how many are not zero, and how many choices were compared: each by feature and stretch."""
     stretch_of_step = np.searchsorted(_stretch_starts(covered), past.steps, side="right") - 1
-    episode, step = np.nonzero(pulled != choice.arm)
-    both = np.array([pulled[episode, step], choice.arm[episode, step]])
-    sure, stretch = ~choice.unsure[episode, step], stretch_of_step[step]
-
-    def by_stretch(stretches: Ints, values: Floats) -> Floats:
-        return np.bincount(stretches, values, stretch_of_step[-1] + 1).astype(float)
+    stretches = stretch_of_step[-1] + 1
+    episode, step = np.divmod(np.flatnonzero(pulled != choice.arm), len(past.steps))
+    both = np.array([pulled[episode, step], choice.arm[episode, step]], np.int64)
+    stretch, sure = stretch_of_step[step], ~choice.unsure[episode, step]
+    sure_by_step = len(pulled) - choice.unsure.sum(axis=0)
 
     tallies = []
     for feature, (kernels, definitions) in enumerate(_features(past, choice, episode, step, both)):
         always = feature == 0 and choice.best is not None  # rounding cannot change which arms are among the best
-        signs = (1.0 * (kernels > definitions) - (kernels < definitions)) * (sure | always)
-        compared = by_stretch(stretch_of_step, (~choice.unsure | always).sum(axis=0))
-        tallies.append([by_stretch(stretch, signs), by_stretch(stretch, np.abs(signs)), compared])
-    return np.array(tallies).transpose(1, 0, 2)
+        up, down = (
+            np.bincount(stretch, leans & (sure | always), stretches)
+            for leans in (kernels > definitions, kernels < definitions)
+        )
+        tallies.append(
+            [up - down, up + down, np.bincount(stretch_of_step, np.where(always, len(pulled), sure_by_step))]
+        )
+    return np.array(tallies, float).transpose(1, 0, 2)
 
 
 def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) -> Iterator[Any]:
@@ -100,7 +103,7 @@ def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) 
         due = past.known[step]
         due_arm, on_its_way = past.arms[episode, due], due < past.steps[step] - 1
         yield (arm == due_arm) * on_its_way * (past.rewards[episode, due] - past.mean[episode, step, due_arm])
-        totals, pulls = (past.add_up(values, past.steps - 1)[episode, step, arm] for values in (past.rewards, 1))
+        totals, pulls = (past.add_up(past.steps - 1, values)[episode, step, arm] for values in (past.rewards, None))
         yield totals / np.maximum(pulls, 1)
 
 

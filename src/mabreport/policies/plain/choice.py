@@ -30,7 +30,9 @@ def highest(past: Past, index: Floats, rounding: Floats | float = 0.0) -> Choice
     choice = any_of(past, index >= top - tolerance)
 
     # A tie owes nothing to rounding if the index is infinite, or if it comes from the same whole numbers.
-    episode, step, rival = np.nonzero(choice.favour & (choice.favour.sum(axis=-1, keepdims=True) > 1))
+    rivals = choice.favour.copy(order="C")
+    np.put_along_axis(rivals, choice.arm[..., None], False, axis=-1)
+    episode, step, rival = np.unravel_index(np.flatnonzero(rivals), past.shape)
     ours, theirs = (episode, step, choice.arm[episode, step]), (episode, step, rival)
     alike = (index[ours] == index[theirs]) & (past.n[ours] == past.n[theirs]) & (past.total[ours] == past.total[theirs])
     exact = np.isinf(index[ours]) | (alike & (past.whole_rewards | (past.n[ours] == 0)))
@@ -45,7 +47,7 @@ def unplayed_first(index: Floats, n: Floats) -> Floats:
 
 def any_of(past: Past, best: Bools) -> Choice:
     """One of these arms, each as likely as the others."""
-    counts = best.sum(axis=-1)
+    counts = best.sum(axis=-1, dtype=np.int16)
     earlier = np.cumsum(counts).reshape(counts.shape) - counts
     picked = earlier + (past.rng.random(counts.shape) * counts).astype(int)
     return Choice(np.flatnonzero(best)[picked] % best.shape[-1], best, np.zeros(counts.shape, bool), best)

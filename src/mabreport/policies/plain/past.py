@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Past:
     """What a policy may know when it chooses for each of `steps`."""
 
     experiment: Experiment
-    arms: Ints
+    arms: NDArray[np.int16]
     """The arm pulled, by episode and step, from step 1 on."""
     rewards: Floats
     """What it paid, whether or not that is known yet."""
@@ -53,22 +54,23 @@ class Past:
     @cached_property
     def n(self) -> Floats:
         """How many of each arm's rewards are known."""
-        return self.add_up(1, self.known)
+        return self.add_up(self.known)
 
     @cached_property
     def total(self) -> Floats:
         """The sum of each arm's known rewards."""
-        return self.add_up(self.rewards, self.known)
+        return self.add_up(self.known, self.rewards)
 
     @cached_property
     def mean(self) -> Floats:
         """The mean of each arm's known rewards, and 0 while there are none."""
-        return self.total / np.maximum(self.n, 1)
+        divisor = np.maximum(self.n, 1)
+        return np.divide(self.total, divisor, out=divisor)
 
     @property
     def variance(self) -> Floats:
         """Of each arm's known rewards, dividing by n."""
-        squares = self.add_up(self.rewards**2, self.known)
+        squares = self.add_up(self.known, self.rewards**2)
         return np.maximum(squares / np.maximum(self.n, 1) - self.mean**2, 0)
 
     @property
@@ -79,23 +81,33 @@ class Past:
     @cached_property
     def rounding(self) -> float:
         """More than a mean of these rewards can be off by."""
-        return TIE * float(np.abs(self.rewards).max())
+        return TIE * float(max(self.rewards.max(), -self.rewards.min()))
 
     @property
     def whole_rewards(self) -> bool:
         """Whether every reward is a whole number, so that their sums are exact."""
         return rewards.of(self.experiment.environment).whole
 
-    def add_up(self, values: Floats | int, up_to: Ints) -> Floats:
-        """Sum a value of each pull by arm, over an episode's first pulls: `up_to` says how many for each step."""
+    def add_up(self, up_to: Ints, values: Floats | None = None) -> Floats:
+        """Sum a value of each pull by arm, over an episode's first pulls: `up_to` says how many for each step.
+
+        Without values, count the pulls.
+        """
         episodes, steps, arms = self.shape
         last = up_to[-1]
-        first_counted = np.searchsorted(up_to, np.arange(last), side="right")
-        cell = (first_counted * arms + self.arms[:, :last]) * episodes + np.arange(episodes)[:, None]
-        weights = np.broadcast_to(values, self.arms.shape)[:, :last]
-        added = np.bincount(cell.ravel(), weights.ravel(), steps * arms * episodes).astype(float, copy=False)
-        sums = added.reshape(steps, arms, episodes)  # this order in memory makes few arms as quick as many
-        return np.cumsum(sums, axis=0, out=sums).transpose(2, 0, 1)
+        # NumPy is quickest along the last axis in memory, so the longer of episodes and arms goes there.
+        sums = np.empty((steps, arms, episodes)).transpose(2, 0, 1)
+        if arms > episodes:
+            sums = np.empty((steps, episodes, arms)).transpose(1, 0, 2)
+        by_episode, by_step, by_arm = np.array(sums.strides) // sums.itemsize
+        cells = self.arms[:, :last] * by_arm
+        cells += np.searchsorted(up_to, np.arange(last), side="right") * by_step
+        cells += np.arange(episodes)[:, None] * by_episode
+        sums.fill(0)
+        np.add.at(sums.ravel("K"), cells.ravel(), 1.0 if values is None else values[:, :last].ravel())
+        for earlier, later in pairwise(sums.swapaxes(0, 1)):
+            later += earlier
+        return sums
 
     def per_arm(self, value: float) -> Floats:
         """A fresh array by episode and arm, for a state to `follow`."""
