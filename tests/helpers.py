@@ -6,15 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
-from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from mabreport import stages
-from mabreport.report.folder import Parts, results_folder
-from mabreport.simulation.runner import simulate
-from mabreport.study.load import load_study
+from mabreport import evaluate, stages
 from mabreport.study.writer import study_yaml
 
 ROOT = Path(__file__).parent.parent
@@ -36,23 +33,33 @@ def save(folder, settings, name="study.yaml"):
     return folder / name
 
 
+@dataclass(frozen=True)
+class Parts:
+    """What `stages.render` takes."""
+
+    study: object
+    reduced: list
+    compared: object
+    overviews: list
+    details: list
+
+
 def parts_of(settings):
     """The stages before render, in this process."""
-    loaded = load_study(settings)
-    reduced = [stages.reduce(r, simulate(r.experiment, r.agent, range(r.experiment.episodes))) for r in loaded.runs]
-    compared = stages.compare(loaded, reduced)
+    done = evaluate(settings)
+    loaded, reduced, compared = done.study, done.reduced, done.compared
     overviews = [stages.overview(loaded, reduced, compared, scope) for scope in stages.overview_scopes(loaded)]
     details = [stages.plot(loaded, run, statistics) for run, statistics in zip(loaded.runs, reduced, strict=True)]
     return Parts(loaded, reduced, compared, overviews, details)
 
 
 def rendered(parts):
-    return dict(results_folder(parts)[1])
+    return dict(stages.render(**vars(parts)).files)
 
 
 def words_of(page):
-    """A page's text, without its styles and embedded files."""
-    bare = re.sub(r"(?s)<style>.*?</style>|<[^>]+>", "", page.decode().replace("<td", " <td"))
+    """A page's text, without its styles, scripts and pictures."""
+    bare = re.sub(r"(?s)<(style|script|svg)\b.*?</\1>|<[^>]+>", "", re.sub("<t[dh]", r" \g<0>", page.decode()))
     return " ".join(html.unescape(bare).split())
 
 
@@ -71,10 +78,6 @@ def execute(folder, *arguments, status=0, **options):
 
 def mabreport(folder, *arguments, **options):
     return execute(folder, "mabreport", *arguments, **options)
-
-
-def jobs_in(output):
-    return Counter(rule for rule in re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output) if rule != "all")
 
 
 def contents(folder):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mabreport.api import evaluate, load
     from mabreport.core.errors import MabreportError
-    from mabreport.results.folder import Results
+    from mabreport.results.access import Results
     from mabreport.simulation.policy_tools import Episode, best
 
 __version__ = "0.1.0"
@@ -15,7 +15,7 @@ __all__ = ["Episode", "MabreportError", "Results", "best", "evaluate", "load"]
 _HOMES = {
     "Episode": "simulation.policy_tools",
     "MabreportError": "core.errors",
-    "Results": "results.folder",
+    "Results": "results.access",
     "best": "simulation.policy_tools",
     "evaluate": "api",
     "load": "api",

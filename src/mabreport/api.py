@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from mabreport.results.folder import Results
+from mabreport.results.access import Results
 from mabreport.study.load import Source, load_study
 
 

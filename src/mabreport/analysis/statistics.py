@@ -1,58 +1,53 @@
-"""Intervals for means and for paired differences, and histograms."""
+"""Intervals for means and for rates, and histograms."""
 
 import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from mabreport.core.experiment import Json
-from mabreport.simulation.recording import Floats, batch_sizes
+from mabreport.analysis.estimate import NO_INTERVAL, Estimate, Rate
+from mabreport.simulation.recording import Floats
 
 ALPHA = 0.05
-POWER = 0.8
 BINS = 60
 WIDEST_BAR = 0.1
 
 
-def describe(moments: Floats, episodes: int) -> tuple[Floats, Floats, Floats, Floats]:
+def t_quantile(freedom: Any, risk: float = ALPHA) -> Any:
+    """What |t| exceeds with this chance. NaN without a degree of freedom."""
+    from scipy import special
+
+    return -special.stdtrit(freedom, risk / 2)
+
+
+def describe(moments: Floats, episodes: Any) -> tuple[Floats, Floats, Floats, Floats]:
     """The mean, the std (dividing by n) and the ends of the mean's 95% t interval, which one episode leaves NaN."""
-    mean, std = moments[..., 0], np.sqrt(moments[..., 1] / episodes)
-    factor = special.stdtrit(episodes - 1, 1 - ALPHA / 2) / math.sqrt(episodes - 1) if episodes > 1 else math.nan
-    return mean, std, mean - factor * std, mean + factor * std
+    mean, std = moments[..., 0], np.sqrt(moments[..., 1] / np.maximum(episodes, 1))
+    margin = std * (t_quantile(episodes - 1) / np.sqrt(np.maximum(episodes - 1, 1)))
+    return mean, std, mean - margin, mean + margin
 
 
-def plain(value: Any) -> Any:
-    """Python's own numbers and lists, with None for whatever is not finite."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def estimates(moments: Floats, episodes: Any) -> list[Estimate]:
+    """One for each row of moments."""
+    rows = zip(*(part.ravel().tolist() for part in describe(moments, episodes)), strict=True)
+    return [Estimate(mean, std, NO_INTERVAL if math.isnan(low) else (low, high)) for mean, std, low, high in rows]
 
 
-def paired_difference(first: Floats, second: Floats, episodes: int, agents: int) -> Json:
-    """The mean of first - second, from two agents' sums over the same batches of episodes.
+def rate_interval(share: Any, episodes: int, risk: float = ALPHA) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's interval for a share of episodes."""
+    from scipy import special
 
-    The interval is Bonferroni's over all pairs of agents, so it holds however the pair was picked.
-    """
-    sums, sizes = first - second, batch_sizes(episodes)
-    mean, batches = sums.sum() / episodes, len(sizes)
-    alpha = ALPHA / max(agents * (agents - 1) // 2, 1)
-    # So few episodes could all favour one agent by chance, whatever their spread says.
-    if episodes < (fewest := math.ceil(1 - math.log2(alpha))):
-        return {"mean": float(mean), "ci": [None, None], "separated": False, "episodes_needed": fewest}
-    error = math.sqrt(np.square(sums - sizes * mean).sum() * batches / (batches - 1)) / episodes
-    rounding = 1e-12 * (np.abs(first).sum() + np.abs(second).sum()) / episodes
-    margin = special.stdtrit(batches - 1, 1 - alpha / 2) * error
-    separated, needed = abs(mean) > margin + rounding, None
-    if not separated and abs(mean) > rounding:
-        needed = episodes * ((margin + special.ndtri(POWER) * error) / mean) ** 2
-        needed = int(float(f"{needed:.2g}"))
-    ci = [float(mean - margin), float(mean + margin)]
-    return {"mean": float(mean), "ci": ci, "separated": bool(separated), "episodes_needed": needed}
+    hits = np.clip(share, 0, 1) * episodes
+    low = np.where(hits > 0, special.betaincinv(hits, episodes - hits + 1, risk / 2), 0.0)
+    return low, np.where(hits < episodes, special.betaincinv(hits + 1, episodes - hits, 1 - risk / 2), 1.0)
+
+
+def rates(moments: Floats, episodes: int) -> list[Rate]:
+    """One for each row of moments of a quantity between 0 and 1."""
+    shares, stds = moments[..., 0].ravel(), np.sqrt(moments[..., 1] / episodes).ravel()
+    distinct, positions = np.unique(shares, return_inverse=True)  # many arms share few values, and each is costly
+    lows, highs = (ends[positions].tolist() for ends in rate_interval(distinct, episodes))
+    return list(map(Rate, shares.tolist(), stds.tolist(), zip(lows, highs, strict=True)))
 
 
 def histogram(values: Floats, span: float, lattice: float) -> tuple[Floats, Floats]:
@@ -61,6 +56,6 @@ def histogram(values: Floats, span: float, lattice: float) -> tuple[Floats, Floa
     lattice = min(lattice, WIDEST_BAR)
     start = values.min() - (lattice or width) / 2
     if lattice:
-        width = lattice * math.ceil(min(width, WIDEST_BAR) / lattice)
+        width = lattice * math.ceil(min(width, max(WIDEST_BAR, span / BINS)) / lattice)
     counts = np.bincount(((values - start) / width).astype(int))
     return start + width * np.arange(len(counts) + 1), counts / len(values)

@@ -38,6 +38,19 @@ def significant(value: float | None, digits: int = 3) -> str:
     return fixed(value, max(digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}")))), 0))
 
 
+def setting(value: float) -> str:
+    """As it was typed, unless it is a long fraction, which is cut to four significant digits."""
+    return exact(value) if float(f"{value:.9g}") == value else significant(value, 4)
+
+
+def rounded_up(bound: float | None) -> str:
+    """An upper bound to three significant digits, which rounding never lowers."""
+    if not bound:
+        return fixed(bound, 0)
+    places = min(max(2 - math.floor(math.log10(abs(bound))), 0), 12)
+    return fixed(math.ceil(round(bound * 10**places, 6)) / 10**places, places)
+
+
 def trimmed(value: float, places: int) -> str:
     """Rounded, without zeros at the end."""
     return fixed(value, places).rstrip("0").rstrip(".") if places else fixed(value, 0)

@@ -1,80 +1,128 @@
-"""report.html, from our templates and any of the author's."""
+"""report.html: each chapter's sections in turn, with their figures and tables."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from jinja2 import FunctionLoader
 from markupsafe import Markup
 
-from mabreport import bundle
-from mabreport.core import notation
+from mabreport.core.errors import TextError
 from mabreport.core.experiment import Json
-from mabreport.exhibits.table import estimate_decimals
-from mabreport.policies import POLICIES
-from mabreport.report import markdown
-from mabreport.report.findings import Findings, check_of, names
-from mabreport.report.placing import Exhibits
-from mabreport.report.sandbox import Sandbox, blaming
+from mabreport.report.exhibits import Exhibits
+from mabreport.report.markdown import mathml
+from mabreport.report.provenance import Provenance
+from mabreport.report.quotes import environment_named
+from mabreport.report.sandbox import blaming
+from mabreport.report.scope import Files, Scope
+from mabreport.report.templates import Templates
 from mabreport.report.text import Text
-from mabreport.study import naming
+from mabreport.sections.across import Across
+from mabreport.sections.catalogue import Chapter, chapters
+from mabreport.sections.runs.section import MOST_WITH_FIGURES, arms_table, draws_own_figures
+from mabreport.sections.view import EnvironmentView, RunView, StudyView, names
 from mabreport.study.authors import full_name
-from mabreport.study.model import Study
-from mabreport.study.writer import study_yaml
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An item of the contents list. `NAME.html.j2` fills it."""
+
+    name: str
+    title: str
+
+    @property
+    def anchor(self) -> str:
+        """The opening has one anchor, whichever section fills it."""
+        return "findings" if self.name == Across.name else self.name
 
 
 class Page:
-    def __init__(self, study: Study) -> None:
-        """An author's template takes the place of ours, which stays within reach as `default/NAME`."""
-        self._study, ours = study, bundle.templates()
-        self._sources = {
-            prefix + name: (text, f"report/{name}") for name, text in ours.items() for prefix in ("", "default/")
-        }
-        self._sources |= {
-            name: (text, f"{study.settings['templates']}/{name}") for name, text in study.templates.items()
-        }
-        loader = FunctionLoader(lambda name: (*self._sources[name], None) if name in self._sources else None)
-        self._jinja = Sandbox(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        self._jinja.filters |= {
-            "beside": lambda number, value: notation.trimmed(number, estimate_decimals([value])),
-            "decimals": notation.decimals,
-            "estimate": lambda value: notation.plus_minus(value["mean"], value["ci"]),
-            "full_name": full_name,
-            "names": lambda agents: Markup('<bdi class="name">{}</bdi>').format(names(agents)),
-        }
-        self._jinja.globals |= {"math": markdown.mathml, "check_of": check_of}
+    """`overviews` holds each chapter's drawn figures, and `details` each run's."""
 
-    def macros(self) -> Any:
-        return self._jinja.get_template("exhibits.html.j2").module
+    def __init__(self, view: StudyView, overviews: Sequence[Files], details: Sequence[Files]) -> None:
+        self._view, self._chapters, self._templates = view, chapters(view), Templates(view.study)
+        self._templates.jinja.filters |= {"full_name": full_name, "name": _set_apart, "names": _agent_names}
+        self._templates.jinja.globals["math"] = mathml
+        self._chapter_scopes = [_scope(*pair) for pair in zip(self._chapters, overviews, strict=True)]
+        self._run_scopes = [
+            Scope("run", files, [arms_table(run)], run.run.id, view.name(run))
+            for run, files in zip(view.runs, details, strict=True)
+        ]
+        by_rank = sorted(view.runs, key=lambda run: run.standing.rank)
+        self.scopes = [*self._chapter_scopes, *(self._run_scopes[run.index] for run in by_rank)]
+        self._exhibits = Exhibits(self.scopes, lambda: self._templates["exhibits.html.j2"].module)
 
-    def html(self, found: Findings, exhibits: Exhibits, text: Text | None, citation: Json | None) -> bytes:
-        styles = (self._sources[name][0] for name in self._sources if name.endswith(".css") and "/" not in name)
-        context = {
-            "results": found.summary,
-            "study": found.summary["study"],
-            "study_yaml": study_yaml(found.summary["study"]),
-            "policies": _policies(self._study),
-            "found": found,
+    def fetch(self, kind: str, name: str, owner: RunView | EnvironmentView | None) -> Callable[[], str]:
+        """What gives the HTML of a figure or table of a run, an environment or the study, once its turn comes."""
+        scope = self._scope_of(owner)
+        if name not in self._exhibits.names(kind, scope):
+            if isinstance(owner, RunView) and kind == "figure" and not draws_own_figures(self._view.study):
+                raise TextError(
+                    f"with several environments, agents have own figures only up to {MOST_WITH_FIGURES} runs."
+                )
+            if owner is None and any(name in self._exhibits.names(kind, other) for other in self._chapter_scopes):
+                environment_named(self._view, None)
+        return self._exhibits.fetch(kind, name, scope)
+
+    def html(self, summary: Json, text: Text | None, citation: Json | None) -> bytes:
+        """The page. Besides its own section, each template sees what is named here and in `_context`."""
+        findings, *others = (Entry(section.name, section.title) for section in self._chapters[0].sections)
+        contents = [findings, *([Entry("discussion", text.title or "Discussion")] if text else []), *others]
+        contents += [Entry("provenance", "Provenance"), *([Entry("citation", "How to cite")] if citation else [])]
+        shared = {
+            "results": summary,
+            "study": summary["study"],
             "text": text,
             "citation": citation,
-            "stylesheet": Markup("\n".join(styles).replace("</", "<\\/")),
-            "exhibits": exhibits,
-            "figure": lambda name, agent=None: Markup(exhibits.fetch("figure", name, agent)()),
-            "table": lambda name, agent=None: Markup(exhibits.fetch("table", name, agent)()),
+            "contents": contents,
+            "subheading": "h3",
+            "stylesheet": self._templates.stylesheet,
+            "exhibits": self._exhibits,
+            "provenance": Provenance(self._view.study),
+            "chapters": [self._context(chapter, chapter.view.environments[0]) for chapter in self._chapters[1:]],
         }
-        with blaming({file for _, file in self._sources.values()}):
-            return self._jinja.get_template("report.html.j2").render(context).encode() + b"\n"
+        with blaming(self._templates.files):
+            page = self._templates["report.html.j2"].render(shared | self._context(self._chapters[0], None))
+        self._templates.refuse_what_has_no_effect()
+        return (text.placed_in(page) if text else page).encode() + b"\n"
+
+    def _context(self, chapter: Chapter, home: EnvironmentView | None) -> dict[str, Any]:
+        """The names whose meaning depends on the chapter. `home` is the environment of a nested one."""
+
+        def place(kind: str, name: str, agent: RunView | None = None, environment: str | None = None) -> Markup:
+            owner = agent or (home if environment is None else environment_named(self._view, environment))
+            return Markup(self.fetch(kind, name, owner)())
+
+        def available(kind: str, agent: RunView | None = None) -> list[str]:
+            return self._exhibits.names(kind, self._scope_of(agent or home))
+
+        return {
+            "view": chapter.view if chapter.view.several else chapter.view.environments[0],
+            "sections": {section.name: section for section in chapter.sections},
+            "figure": partial(place, "figure"),
+            "table": partial(place, "table"),
+            "figures": partial(available, "figure"),
+            "tables": partial(available, "table"),
+            "prefix": f"{home.named.id}-" if home else "",
+        }
+
+    def _scope_of(self, owner: RunView | EnvironmentView | None) -> Scope:
+        if isinstance(owner, RunView):
+            return self._run_scopes[owner.index]
+        return self._chapter_scopes[1 + owner.index if owner and self._view.several else 0]
 
 
-def _policies(study: Study) -> list[Json]:
-    """Each policy in use: its rule or its source, and the values that the study gives its parameters."""
-    policies = []
-    for name in dict.fromkeys(agent.policy for agent in study.agents):
-        agents, built_in = [agent for agent in study.agents if agent.policy == name], POLICIES.get(name)
-        meanings = {p.name: p.meaning for p in built_in.parameters} if built_in else dict.fromkeys(agents[0].params, "")
-        parameters = {
-            naming.parameter_title(agents[0], key): {"values": list(map(notation.exact, values)), "meaning": meaning}
-            for key, meaning in meanings.items()
-            if (values := list(dict.fromkeys(agent.params.get(key) for agent in agents))) != [None]
-        }
-        about = {"title": naming.policy_title(agents[0]), "rule": built_in and built_in.rule, "parameters": parameters}
-        policies.append(about | {"file": name, "source": agents[0].source})
-    return policies
+def _scope(chapter: Chapter, files: Files) -> Scope:
+    named = chapter.view.environments[0].named
+    if chapter.is_nested:
+        return Scope("environment", files, chapter.tables(), named.id, named.label)
+    return Scope("study", files, chapter.tables())
+
+
+def _set_apart(words: str) -> Markup:
+    return Markup('<bdi class="name">{}</bdi>').format(words)
+
+
+def _agent_names(runs: RunView | Sequence[RunView]) -> Markup:
+    return _set_apart(names([runs] if isinstance(runs, RunView) else list(runs)))

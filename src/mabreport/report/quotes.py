@@ -1,207 +1,219 @@
-"""The results as an author's text sees them. docs/text.md describes every name here."""
+"""The names that an author's text can use. docs/text.md describes each."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import partial
-from types import SimpleNamespace
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
-from mabreport.analysis.reduced import Reduced
-from mabreport.analysis.statistics import paired_difference, plain
+from mabreport.analysis.gaps import Gap, Reading
 from mabreport.core.errors import TextError
-from mabreport.core.experiment import Json
-from mabreport.core.notation import decimals, fixed, half_width, listed, plus_minus
-from mabreport.report.markdown import escaped
-from mabreport.simulation.recording import PAIRED
-from mabreport.study.model import Study
+from mabreport.core.notation import listed
+from mabreport.report.numbers import Label, Quantity, Rounded
+from mabreport.report.source import Source
+from mabreport.sections.view import EnvironmentView, RunView, StudyView
 
-Key = tuple[int, str, int, int | None]
-"""An agent, a quantity, a step and perhaps an arm."""
+__all__ = ["AgentView", "Label", "Rounded", "Shelf", "Source", "environment_named", "vocabulary"]
 
-
-class Rounded(float):
-    """Computes with all its digits, and prints with so many decimals."""
-
-    places: int
-
-    def __new__(cls, value: float, places: int) -> Self:
-        self = super().__new__(cls, value)
-        self.places = places
-        return self
-
-    def __str__(self) -> str:
-        return fixed(self, self.places)
+Owner = RunView | EnvironmentView | None
+Place = Callable[[str, str, Owner], str]
+"""From the kind, name and owner of an exhibit to what stands for it in the text."""
 
 
-class Quantity(Rounded):
-    """A mean across episodes, which prints with its interval."""
-
-    mean: float
-    std: float | None
-    low: float | None
-    high: float | None
-
-    def __new__(cls, mean: float, std: float | None, low: float | None, high: float | None) -> Self:
-        self = super().__new__(cls, mean, decimals(half_width((low, high)), mean))
-        self.mean = Rounded(mean, self.places)
-        self.std, self.low, self.high = (part and Rounded(part, self.places) for part in (std, low, high))
-        return self
-
-    def __str__(self) -> str:
-        return plus_minus(self.mean, (self.low, self.high))
+class Shelf(Protocol):
+    def fetch(self, kind: str, name: str, owner: Owner) -> Callable[[], str]:
+        """What gives a figure's or table's HTML, once its turn comes. An unknown name is a TextError."""
 
 
-class Label(str):
-    """Words from the study file, which stay words when they are written into Markdown."""
-
-    def __str__(self) -> str:
-        return escaped(self)
-
-
-@dataclass(frozen=True)
-class Source:
-    """Looks results up, and remembers which were asked for."""
-
-    study: Study
-    reduced: Sequence[Reduced]
-    quoted: dict[Key, Quantity] = field(default_factory=dict)
-
-    def quantity(self, agent: int, name: str, step: int | None, arm: int | None = None) -> Quantity:
-        experiment, arrays = self.study.experiment, self.reduced[agent].arrays
-        row = self.place(step, experiment.grid, "was not recorded")
-        if name not in PAIRED and name[:5] != "step_" and arm not in range(experiment.environment.arms):
-            raise TextError(f"there is no arm {arm}. The arms are numbered 0 to {experiment.environment.arms - 1}.")
-        key = (agent, name, experiment.grid[row], arm)
-        if key not in self.quoted:
-            index = row if arm is None else (row, int(arm))
-            self.quoted[key] = Quantity(*(plain(arrays[name + end][index]) for end in ("", "_std", "_low", "_high")))
-        return self.quoted[key]
-
-    def place(self, step: int | None, steps: list[int], problem: str) -> int:
-        if step is None:
-            return len(steps) - 1
-        if not isinstance(step, int | float):
-            raise TextError(f"step must be a number, and is {step!r}.")
-        if step not in steps:
-            nearest = [*[s for s in steps if s < step][-1:], *[s for s in steps if s > step][:1]]
-            raise TextError(f"step {step} {problem}. The nearest: {listed(list(map(str, nearest)))}.")
-        return steps.index(int(step))
-
-    def difference(self, first: int, second: int, step: int | None, by: str) -> Json:
-        if by not in PAIRED:
-            raise TextError(f"agents cannot be compared by {by!r}. Use {listed(PAIRED, last='or')}.")
-        horizon = self.place(step, self.study.experiment.horizons, "is not a horizon, where agents can be compared")
-        sums = [self.reduced[agent].arrays["batches"][:, horizon, PAIRED.index(by)] for agent in (first, second)]
-        return paired_difference(sums[0], sums[1], self.study.experiment.episodes, len(self.reduced))
+def environment_named(view: StudyView, name: Any) -> EnvironmentView:
+    """By its label or id. Only a study with one environment may leave the name out."""
+    if name is None and not view.several:
+        return view.environments[0]
+    for key in ("label", "id"):
+        if found := [environment for environment in view.environments if getattr(environment.named, key) == name]:
+            return found[0]
+    choices = listed([f'"{environment.label}"' for environment in view.environments], most=30, last="or")
+    problem = "this study has several environments" if name is None else f"there is no environment {name!r}"
+    raise TextError(f"{problem}. Give environment={choices}.")
 
 
 class AgentView:
-    def __init__(self, source: Source, index: int, exhibit: Callable[[str, str, int | None], str]) -> None:
-        run = source.study.runs[index]
-        self._source, self._index, self._exhibit = source, index, exhibit
-        self.label, self.id, self.policy = Label(run.label), run.id, Label(run.agent.policy)
-        self.params = dict(run.agent.params)
+    """One agent in one environment."""
+
+    def __init__(self, source: Source, run: RunView, place: Place) -> None:
+        self._source, self._run, self._place = source, run, place
+        self.label, self.id, self.policy = Label(run.label), run.run.id, Label(run.run.agent.policy)
+        self.params = {key: Label(value) if isinstance(value, str) else value for key, value in run.params.items()}
+        self.environment = Label(run.environment.label)
 
     def __str__(self) -> str:
         return str(self.label)
 
     def mean_reward(self, step: int | None = None) -> Quantity:
-        return self._source.quantity(self._index, "mean_reward", step)
+        return self._source.curve(self._run, "mean_reward", step)
 
     def regret(self, step: int | None = None) -> Quantity:
-        return self._source.quantity(self._index, "regret", step)
+        return self._source.curve(self._run, "regret", step)
 
     def best_share(self, step: int | None = None) -> Quantity:
-        return self._source.quantity(self._index, "best_share", step)
+        return self._source.curve(self._run, "best_share", step)
 
     def step_reward(self, step: int | None = None) -> Quantity:
-        return self._source.quantity(self._index, "step_reward", step)
+        return self._source.curve(self._run, "step_reward", step)
 
     def step_best(self, step: int | None = None) -> Quantity:
-        return self._source.quantity(self._index, "step_best", step)
+        return self._source.curve(self._run, "step_best", step)
 
-    def estimate(self, arm: int, step: int | None = None) -> Quantity:
-        return self._source.quantity(self._index, "estimate", step, arm)
+    def estimate(self, arm: int | str, step: int | None = None) -> Quantity:
+        return self._source.curve(self._run, "estimate", step, self._arm(arm))
 
-    def pulls(self, arm: int, step: int | None = None) -> Quantity:
-        return self._source.quantity(self._index, "pulls", step, arm)
+    def pulls(self, arm: int | str, step: int | None = None) -> Quantity:
+        return self._source.curve(self._run, "pulls", step, self._arm(arm))
+
+    def wrong_pick(self) -> Quantity:
+        return self._source.decision(self._run, "wrong_pick")
+
+    def simple_regret(self) -> Quantity:
+        return self._source.decision(self._run, "simple_regret")
+
+    def significant(self) -> Quantity:
+        return self._source.decision(self._run, "significant")
+
+    def bias(self, arm: int | str) -> Quantity:
+        return self._source.decision(self._run, "bias", self._arm(arm))
+
+    def coverage(self, arm: int | str) -> Quantity:
+        return self._source.decision(self._run, "coverage", self._arm(arm))
 
     def minus(self, other: "AgentView", step: int | None = None, by: str = "regret") -> Quantity:
-        """The paired difference, with an interval that is corrected for all pairs of agents."""
-        difference = self._difference(other, step, by)
-        return Quantity(difference["mean"], None, *difference["ci"])
+        """The paired difference, with a t interval that is corrected for all pairs of agents."""
+        return Quantity(self._gap(other, step, by).estimate)
 
     def beats(self, other: "AgentView", step: int | None = None, by: str = "regret") -> bool:
-        """Whether this agent is better, beyond sampling error."""
-        difference = self._difference(other, step, by)
-        return bool(difference["separated"] and (difference["mean"] < 0) == (by == "regret"))
+        """Whether this agent is provably better on average, allowing for episodes that the sample may have missed."""
+        return self._gap(other, step, by).reading(_better(by)) == Reading.ON_AVERAGE
+
+    def usually_beats(self, other: "AgentView", step: int | None = None, by: str = "regret") -> bool:
+        """Whether this agent is better in most episodes, ties left out, by the sign test."""
+        return self._gap(other, step, by).usually(_better(by))
 
     def figure(self, name: str) -> str:
-        return self._exhibit("figure", name, self._index)
+        return self._place("figure", name, self._run)
 
     def table(self, name: str) -> str:
-        return self._exhibit("table", name, self._index)
+        return self._place("table", name, self._run)
 
-    def _difference(self, other: Any, step: int | None, by: str) -> Json:
+    def _arm(self, arm: Any) -> int:
+        """By its number or its name."""
+        names, count = self._run.environment.names or (), self._run.experiment.environment.arms
+        if arm in names or arm in range(count):
+            return names.index(arm) if arm in names else int(arm)
+        named = f", and named {listed(names, most=20)}" if names else ""
+        raise TextError(f"there is no arm {arm}. The arms are numbered 0 to {count - 1}{named}.")
+
+    def _gap(self, other: Any, step: int | None, by: str) -> Gap:
         if not isinstance(other, AgentView):
             raise TextError(f"an agent can be compared only with another agent, not with {other!r}.")
-        return self._source.difference(self._index, other._index, step, by)
+        return self._source.gap(self._run, other._run, step, by)
 
 
-class Roster:
+def _better(quantity: str) -> int:
+    """The sign of a gap that favours the first agent."""
+    return -1 if quantity == "regret" else 1
+
+
+class _Roster:
     """Finds agents by what the study says of them."""
 
-    def __init__(self, study: Study, views: list[AgentView]) -> None:
-        self._study, self._views = study, views
+    def __init__(self, source: Source, place: Place) -> None:
+        self._source, self._view = source, source.view
+        self._agents = {run: AgentView(source, run, place) for run in source.view.runs}
 
-    def agents(self, label: str | None = None, policy: str | None = None, **params: Any) -> list[AgentView]:
-        found = [
-            view
-            for view, run in zip(self._views, self._study.runs, strict=True)
-            if label in (None, run.label, run.id, self._study.settings["agents"][run.entry]["label"])
-            and policy in (None, view.policy, view.policy.removesuffix(".py"))
-            and all(name in view.params and view.params[name] == value for name, value in params.items())
-        ]
-        if not found:
-            asked = {"label": label, "policy": policy} | params
-            wanted = ", ".join(
-                f"{name} = {value}" for name, value in asked.items() if value is not None or name in params
+    def agents(
+        self, label: str | None = None, policy: str | None = None, environment: str | None = None, **params: Any
+    ) -> list[AgentView]:
+        """All that fit."""
+        found = self._fitting(label, policy, environment, params)
+        return list(map(self._named, found)) if label or policy or params else [self._agents[run] for run in found]
+
+    def agent(
+        self, label: str | None = None, policy: str | None = None, environment: str | None = None, **params: Any
+    ) -> AgentView:
+        """The one that fits."""
+        found = self._fitting(label, policy, environment, params)
+        found = [run for run in found if run.label == label] or found
+        if found[1:]:
+            raise TextError(f"{len(found)} agents fit: {_labels(found)}. Name another parameter, or the label.")
+        return self._named(found[0])
+
+    def leader(
+        self, step: int | None = None, among: list[AgentView] | None = None, environment: str | None = None
+    ) -> AgentView:
+        """The one with the lowest regret in this sample."""
+        runs = [run for run, agent in self._agents.items() if among is None or agent in among]
+        if environment is not None or len({run.run.environment for run in runs}) > 1:
+            runs = [run for run in environment_named(self._view, environment).runs if run in runs]
+        if not runs:
+            raise TextError("there is no agent to pick a leader from.")
+        return self._named(min(runs, key=lambda run: self._agents[run].regret(step)))
+
+    def _named(self, run: RunView) -> AgentView:
+        self._source.named[run.index] = None
+        return self._agents[run]
+
+    def _fitting(self, label: Any, policy: Any, environment: Any, params: dict[str, Any]) -> list[RunView]:
+        def fits(run: RunView) -> bool:
+            entry, name = self._view.study.settings["agents"][run.run.entry], run.run.agent.policy
+            return (
+                label in (None, run.label, run.run.id, run.run.agent_id, entry["label"])
+                and policy in (None, name, name.removesuffix(".py"), name.partition(":")[2])
+                and all(key in run.params and run.params[key] == _as_stored(value) for key, value in params.items())
             )
-            raise TextError(f"no agent has {wanted}. The agents are: {_labels(self._views)}.")
+
+        runs = self._view.runs if environment is None else environment_named(self._view, environment).runs
+        if not (found := list(filter(fits, runs))):
+            asked = {key: value for key, value in (("label", label), ("policy", policy)) if value is not None} | params
+            wanted = ", ".join(f"{key} = {value}" for key, value in asked.items())
+            raise TextError(f"no agent has {wanted}. The agents are: {_labels(runs)}.")
+        if len({run.run.environment for run in found}) > 1:
+            environment_named(self._view, None)
         return found
 
-    def agent(self, label: str | None = None, policy: str | None = None, **params: Any) -> AgentView:
-        found = self.agents(label, policy, **params)
-        found = [view for view in found if view.label == label] or found
-        if len(found) > 1:
-            raise TextError(f"{len(found)} agents fit: {_labels(found)}. Name another parameter, or the label.")
-        return found[0]
 
-    def leader(self, step: int | None = None, among: list[AgentView] | None = None) -> AgentView:
-        """The one with the lowest regret in this sample."""
-        return min(self._views if among is None else among, key=lambda view: view.regret(step))
+def _as_stored(value: Any) -> Any:
+    return tuple(map(_as_stored, value)) if isinstance(value, list) else value
 
 
-def _labels(views: list[AgentView]) -> str:
-    return listed([view.label[:] for view in views], most=20)
+def _labels(runs: list[RunView]) -> str:
+    return listed(list(dict.fromkeys(run.label for run in runs)), most=20)
 
 
-class Shelf(Protocol):
-    def fetch(self, kind: str, name: str, agent: int | None) -> Callable[[], str]:
-        """What gives a figure's or table's HTML, once its turn comes. An unknown name is a TextError."""
+class _Settings:
+    """A text's `study`, or one of its `study.environments`."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        vars(self).update({key: _as_words(value) for key, value in values.items()})
+
+
+def _as_words(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_as_words, value))
+    return Label(value) if isinstance(value, str) else value
 
 
 def vocabulary(source: Source, shelf: Shelf | None, hold: Callable[[Callable[[], str]], str]) -> dict[str, Any]:
     """The names that a text can use. `hold` takes what gives a block of HTML, and returns what stands in for it."""
 
-    def exhibit(kind: str, name: str, agent: int | None = None) -> str:
-        return hold(shelf.fetch(kind, name, agent)) if shelf else ""
+    def place(kind: str, name: str, owner: Owner) -> str:
+        return hold(shelf.fetch(kind, name, owner)) if shelf else ""
 
-    settings = source.study.settings
-    roster = Roster(source.study, [AgentView(source, index, exhibit) for index in range(len(source.reduced))])
-    facts = {key: settings[key] for key in ("steps", "episodes", "seed")} | settings["environment"]
+    def exhibit(kind: str, name: str, environment: str | None = None) -> str:
+        return place(kind, name, None if environment is None else environment_named(source.view, environment))
+
+    study, roster = source.study, _Roster(source, place)
+    environments = [named.settings | {"label": named.label, "id": named.id} for named in study.environments]
+    shared = {key: value for key, value in environments[0].items() if all(e.get(key) == value for e in environments)}
+    settings = shared | {key: study.settings[key] for key in ("title", "seed")}
     return {
-        "study": SimpleNamespace(title=Label(settings["title"]), **facts),
+        "study": _Settings(settings | {"environments": list(map(_Settings, environments))}),
         "agent": roster.agent,
         "agents": roster.agents,
         "leader": roster.leader,

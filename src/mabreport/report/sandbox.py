@@ -15,7 +15,7 @@ from mabreport.core.errors import MabreportError, TextError
 
 LONGEST = 2_000_000
 """The most characters that a text may expand to."""
-_NOTATION = ("counted", "exact", "fixed", "listed", "percent", "significant")
+_NOTATION = ("counted", "exact", "fixed", "listed", "percent", "rounded_up", "setting", "significant")
 
 
 class Sandbox(SandboxedEnvironment):

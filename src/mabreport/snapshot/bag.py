@@ -10,6 +10,7 @@ from pathlib import Path
 from mabreport.core import disk
 from mabreport.core.errors import ResultsError
 from mabreport.core.experiment import Json
+from mabreport.results.access import too_new
 from mabreport.snapshot.archive import Archive
 
 FORMAT = 1
@@ -98,12 +99,6 @@ def _about(archive: Archive) -> Json:
     if newer:
         raise too_new(archive.path, "snapshot", about["format"], FORMAT)
     return about
-
-
-def too_new(path: Path, kind: str, found: int, known: int) -> ResultsError:
-    return ResultsError(
-        f"{path} has {kind} format {found}, newer than the {known} that this mabreport reads. Upgrade mabreport."
-    )
 
 
 def _compare_with_manifests(archive: Archive) -> tuple[dict[str, str], list[str]]:

@@ -8,7 +8,7 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 
 from mabreport.core.experiment import Json
 from mabreport.core.notation import listed
-from mabreport.report.latex import latex_text
+from mabreport.exhibits.latex import latex_text
 from mabreport.study.authors import full_name, name_parts
 
 _CFF_KEYS = {

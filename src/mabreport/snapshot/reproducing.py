@@ -14,7 +14,7 @@ from mabreport.analysis.movement import moves
 from mabreport.core.errors import MabreportError, ResultsError
 from mabreport.core.experiment import Json
 from mabreport.evaluation import evaluate_study
-from mabreport.results.folder import Results
+from mabreport.results.access import Results
 from mabreport.simulation.shards import SHARD_EFFORT, effort
 from mabreport.snapshot import bag
 from mabreport.snapshot.archive import Archive

@@ -6,8 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from mabreport import stages
+from mabreport.analysis.comparison import Comparison
 from mabreport.analysis.reduced import Reduced
 from mabreport.core.experiment import Json
+from mabreport.report.folder import Rendered
 from mabreport.workflow import store
 from mabreport.workflow.plan import Job, Plan
 
@@ -34,12 +36,12 @@ def _reduced(path: Path) -> Reduced:
     return stages.unpack_reduced(store.Arrays(path))
 
 
-def comparison_input(plan: Plan, job: Job) -> stages.Comparison:
+def comparison_input(plan: Plan, job: Job) -> Comparison:
     """The verdicts and rankings that the job takes."""
     return stages.unpack_comparison(store.Arrays(*plan.inputs(job, "compare")))
 
 
-def rendered(plan: Plan, citation: Json | None = None) -> stages.Rendered:
+def rendered(plan: Plan, citation: Json | None = None) -> Rendered:
     """The results folder, made from the store."""
     job = plan.render
     overviews, details = (list(map(store.Files, plan.inputs(job, rule))) for rule in ("overview", "plot"))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from mabreport.core.errors import TextError
-from mabreport.core.experiment import Json
 from mabreport.report.markdown.document import Document
 from mabreport.report.markdown.reading import Held, Reader, words
 from mabreport.report.quotes import Shelf, Source, vocabulary
 from mabreport.report.sandbox import Located
 from mabreport.report.text.template import filled_in
+from mabreport.results.model import Claim
 from mabreport.study.text import AuthorText
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Text:
 
     def __init__(self, source: Source, shelf: Shelf | None = None) -> None:
         self._text = source.study.text or AuthorText("", "")
-        self.claims: list[Json] = []
+        self.claims: list[Claim] = []
         citations = _citations(self._text)
         self._reader = Reader(self._fault, citations.library.has if citations else None)
         names = vocabulary(source, shelf, self._hold) | {"claim": self._claim}
@@ -53,7 +53,7 @@ class Text:
         if re.search(r"\{\{.*\}\}", re.sub(r"\$.*?\$|`.*?`|\\\(.*?\\\)", "", sentence)) or "{{ " in sentence:
             raise TextError('braces are not filled in inside a sentence. Join with ~, as in "It earns " ~ a.regret().')
         plain = words(Reader(lambda _, problem: TextError(problem)).inline(self._reader.as_typed(sentence), 0))
-        self.claims.append({"sentence": plain, "holds": condition})
+        self.claims.append(Claim(plain, condition))
         kind, mark = ("pass", "✓ supported") if condition else ("fail", "✗ not supported")
         return self._reader.hold(
             Held(sentence, around=(f'<span class="claim {kind}">', f" <small>{mark}</small></span>"))

@@ -1,0 +1,77 @@
+"""Who leads in an environment, and how much the data can say of that lead."""
+
+from dataclasses import dataclass
+
+from mabreport.analysis.gaps import Gap, Reading
+from mabreport.core.experiment import Experiment
+from mabreport.sections.view import EnvironmentView, RunView
+from mabreport.simulation.recording import KEPT_EPISODES
+
+LOOSE_CEILING = 1.5
+"""A regret is quoted with its upper bound where that is this many times the end of its t interval."""
+
+
+def compared_episodes(experiment: Experiment) -> int:
+    """How many episodes the sign test and the quantiles rest on."""
+    return min(experiment.episodes, KEPT_EPISODES)
+
+
+@dataclass(frozen=True)
+class Lead:
+    view: EnvironmentView
+
+    @property
+    def leader(self) -> RunView:
+        return self.view.ranked[0]
+
+    @property
+    def leaders(self) -> list[RunView]:
+        """The runs that share the lowest regret of the sample."""
+        return [run for run in self.view.ranked if run.standing.rank == 1]
+
+    def followers(self, reading: str) -> list[RunView]:
+        """The other runs, against which this is the strongest thing that can be said of the leader."""
+        return [run for run in self.view.ranked if run.standing.rank > 1 and run.standing.reading == reading]
+
+    @property
+    def behind_on_average(self) -> list[RunView]:
+        return self.followers(Reading.ON_AVERAGE)
+
+    @property
+    def behind_in_most_episodes(self) -> list[RunView]:
+        return self.followers(Reading.IN_MOST_EPISODES)
+
+    @property
+    def not_separated(self) -> list[RunView]:
+        return self.followers(Reading.NOT_SEPARATED)
+
+    @property
+    def usually_ahead(self) -> list[RunView]:
+        """The runs with a higher mean regret that still beat the leader in most episodes."""
+        return [run for run in self.view.ranked if run.standing.behind_leader.reading(-1) == Reading.IN_MOST_EPISODES]
+
+    @property
+    def proven(self) -> bool:
+        return not (self.behind_in_most_episodes or self.not_separated)
+
+    @property
+    def contenders(self) -> list[RunView]:
+        """The runs that tables set in bold: the leaders, and all that are behind by neither reading."""
+        return [*self.leaders, *self.not_separated] if self.view.runs[1:] else []
+
+    @property
+    def episodes(self) -> int:
+        return compared_episodes(self.view.experiment)
+
+    @property
+    def ceiling_matters(self) -> bool:
+        """Whether the leader's true regret could be far above its interval."""
+        regret = self.leader.final.regret
+        return (self.leader.standing.regret_at_most or 0) > LOOSE_CEILING * (regret.ci[1] or regret.mean)
+
+    def tally(self, gap: Gap, sign: int = 1) -> str:
+        """How often the agent did better that a gap of this sign favours, as in "in 97 of 100 episodes"."""
+        better, worse = (gap.above, gap.below)[::sign]
+        first = "the first " if self.episodes < self.view.experiment.episodes else ""
+        losses = f" (and worse in {worse:,})" if better + worse < self.episodes else ""
+        return f"in {better:,} of {first}{self.episodes:,} episodes{losses}"

@@ -1,0 +1,1 @@
+"""Each run by itself: its own figures and its table of arms."""
