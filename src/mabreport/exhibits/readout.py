@@ -3,6 +3,7 @@
 import bisect
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -101,6 +102,7 @@ def _xs_to_stop_at(chart: Chart) -> list[float]:
     return sorted(chosen)
 
 
+@lru_cache(maxsize=4096)
 def _unevenness(x: float, log: bool) -> tuple[int, bool, bool]:
     """Sorts 1,000 before 500, that before 300, and that before 320. On a log axis, 10 is as round as 1,000."""
     mantissa, power = f"{abs(x):.8e}".split("e")
