@@ -1,40 +1,27 @@
 """Reads `environment:` or `environments:` into named environments."""
 
-from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from mabreport import rewards
-from mabreport.core.experiment import Change, Environment, Experiment, Json
+from mabreport.core.experiment import Change, Environment, Experiment, Json, Tally
 from mabreport.core.fingerprint import fingerprint
 from mabreport.study import limits, naming
-from mabreport.study.environment_schema import SWEEPABLE, environment_section
-from mabreport.study.files import NamedFiles
-from mabreport.study.means import prior_of, read_means, resolve_means
+from mabreport.study.environment_entry import Entry, read_entries
+from mabreport.study.logs import Logs
+from mabreport.study.logs.model import Log, mean_of, pooled
+from mabreport.study.means import prior_of, resolve_means
 from mabreport.study.model import NamedEnvironment
 from mabreport.study.reader import Document, Location
-from mabreport.study.schema import in_any_case, shown, suggest, validated
-from mabreport.study.sweeps import Sweep, read_sweep
+from mabreport.study.schema import shown, suggest
 
-_SHOWN_AT_THEIR_DEFAULT = ("kind", "means", "arms", "noise", "drift")
 _NOT_IN_NAMES = ("kind", "label", "names")
-
-
-@dataclass(frozen=True)
-class _Entry:
-    """An item of `environments:`, validated."""
-
-    location: Location
-    fixed: Json
-    sweep: Sweep
-    unusual: list[str]
-    """The keys that are not at their default."""
 
 
 @dataclass(frozen=True)
 class _Member:
     """One of the environments that an entry makes."""
 
-    entry: _Entry
+    entry: Entry
     index: int
     """Of its entry."""
     own: Json
@@ -52,10 +39,9 @@ class _Member:
         return {key: self.own[key] for key in self.entry.unusual if key not in _NOT_IN_NAMES}
 
 
-def read_environments(settings: Json, files: NamedFiles) -> list[NamedEnvironment]:
+def read_environments(settings: Json, logs: Logs, document: Document) -> list[NamedEnvironment]:
     """The study's environments. Their entries in `settings` get their defaults."""
-    document = files.document
-    entries = [_read_entry(given, files, location) for location, given in _given_entries(settings, document).items()]
+    entries = read_entries(settings, logs, document)
     document.refuse_past(sum(entry.sweep.size for entry in entries), limits.ENVIRONMENTS, "environments")
     members = [
         _member(entry, i, values, settings, document) for i, entry in enumerate(entries) for values in entry.sweep
@@ -78,54 +64,22 @@ def find_environments(
     word: str, environments: list[NamedEnvironment], document: Document, place: Location
 ) -> list[int]:
     """The index of the environment with this label or id, or those of a labelled entry's whole sweep."""
-    for names in (
-        [(each.label, each.id) for each in environments],
-        [(each.settings.get("label"),) for each in environments],
-    ):
-        if found := [index for index, own in enumerate(names) if word in own]:
-            return found
+    by_name = [index for index, each in enumerate(environments) if word in (each.label, each.id)]
+    by_entry = [index for index, each in enumerate(environments) if word == each.settings.get("label")]
+    if by_name or by_entry:
+        return by_name or by_entry
     labels = [environment.label for environment in environments]
     raise document.error(place, f"is {shown(word)}, which is no environment's label", suggest(word, labels))
 
 
-def _given_entries(settings: Json, document: Document) -> dict[Location, Json]:
-    if settings["environments"] and settings["environment"] is not None:
-        raise document.error(("environments",), "is given beside environment", "List them all under `environments:`.")
-    if settings["environments"]:
-        return {("environments", index): given for index, given in enumerate(settings["environments"])}
-    if settings["environment"] is None:
-        raise document.error(("environment",), "is missing", "Add it, or `environments:` for several.")
-    return {("environment",): settings["environment"]}
-
-
-def _read_entry(given: Json, files: NamedFiles, location: Location) -> _Entry:
-    document, kind = files.document, in_any_case(given.get("kind"), rewards.KINDS)
-    if not isinstance(kind, str) or kind not in rewards.KINDS:
-        raise document.error((*location, "kind"), f"is {shown(kind)}", suggest(kind, rewards.KINDS))
-    keys = environment_section(kind)
-    entry = validated(keys, given | {"kind": kind}, document, location)
-    if entry.get("stds") and "noise" in given:
-        raise document.error((*location, "stds"), "is given beside noise", "Keep one of the two.")
-    if repeated := [name for name, uses in Counter(entry["names"] or ()).items() if uses > 1]:
-        raise document.error((*location, "names"), f"has {shown(repeated[0])} twice", "Give each arm its own name.")
-    entry |= read_means(entry, document, location)
-
-    defaults = {key: field.default for key, field in keys.model_fields.items()}
-    usual_prior = rewards.KINDS[kind].default_prior
-    unusual = [key for key, value in entry.items() if value != defaults[key]]
-    if usual_prior and entry.get("prior") == asdict(usual_prior):
-        unusual.remove("prior")
-    if entry.get("means") and entry["arms"]:
-        unusual.remove("arms")
-    if entry.get("stds"):
-        entry["noise"] = None
-    sweep = read_sweep({key: entry[key] for key in SWEEPABLE if entry.get(key)}, document, location)
-    return _Entry(location, entry, sweep, unusual)
-
-
-def _member(entry: _Entry, index: int, values: Json, study: Json, document: Document) -> _Member:
-    own = entry.fixed | values
-    settings = own | resolve_means(own, document, entry.location)
+def _member(entry: Entry, index: int, values: Json, study: Json, document: Document) -> _Member:
+    own: Json = {"changes": []} | entry.keys | values
+    tallies = _tallies(entry.log, own["pooled"]) if entry.log else None
+    if tallies:
+        means = [mean_of(tallies[0])] * len(tallies) if own["pooled"] else own["means"]
+        settings: Json = own | {"means": means, "arms": len(means)}
+    else:
+        settings = own | resolve_means(own, document, entry.location)
     settings |= {key: own[key] or study[key] for key in ("steps", "episodes")}
     steps = settings["steps"]
     settings["changes"] = [change for change in settings["changes"] if change["step"] <= steps]
@@ -137,6 +91,7 @@ def _member(entry: _Entry, index: int, values: Json, study: Json, document: Docu
         noise=settings.get("noise") or 0.0,
         stds=tuple(settings["stds"]) if settings.get("stds") else None,
         df=settings.get("df"),
+        tallies=tallies,
         drift=settings.get("drift", 0.0),
         changes=tuple(Change(change["step"], tuple(change["means"])) for change in settings["changes"]),
         batch=settings["batch"],
@@ -145,6 +100,11 @@ def _member(entry: _Entry, index: int, values: Json, study: Json, document: Docu
     horizons = tuple(sorted({step for step in study["horizons"] if step <= steps}))
     experiment = Experiment(environment, steps, settings["episodes"], study["seed"], study["float16_demo"], horizons)
     return _Member(entry, index, own, settings, experiment)
+
+
+def _tallies(log: Log, pool: bool) -> tuple[Tally, ...]:
+    tallies = [arm.tally for arm in log.arms]
+    return (pooled(tallies),) * len(tallies) if pool else tuple(tallies)
 
 
 def _refuse_steps_past_the_end(members: list[_Member], settings: Json, document: Document) -> None:
@@ -158,7 +118,7 @@ def _refuse_steps_past_the_end(members: list[_Member], settings: Json, document:
         ("horizons", position): (step, max(longest.values())) for position, step in enumerate(settings["horizons"])
     }
     for member in members:
-        for position, change in enumerate(member.own.get("changes", ())):
+        for position, change in enumerate(member.own["changes"]):
             asked[*member.entry.location, "changes", position, "step"] = change["step"], longest[member.index]
     for place, (step, last) in asked.items():
         if step > last:
@@ -199,22 +159,26 @@ def _ids(members: list[_Member]) -> list[str]:
     return naming.unique_ids(ids, hints, owners)
 
 
-def _written(entry: _Entry, members: list[_Member]) -> Json:
+def _written(entry: Entry, members: list[_Member]) -> Json:
     """The entry as `Study.settings` has it."""
-    written = entry.fixed | entry.sweep.settings
-    if len(members) == 1:
-        written["arms"] = members[0].settings["arms"]
+    written = entry.keys | entry.sweep.settings
     written["changes"] = max((member.settings["changes"] for member in members), key=len)
-    return _trimmed(written, entry.unusual)
-
-
-def _trimmed(settings: Json, keep: list[str]) -> Json:
-    """Without the optional keys that are at their default. `prior` stands with `drift`, as it has since format 1."""
-    keep = [*keep, *_SHOWN_AT_THEIR_DEFAULT, *(["prior"] if "drift" in settings else [])]
-    return {key: value for key, value in settings.items() if key in keep and value != []}
+    for key in ("arms", "means") if entry.log else ("arms",):
+        if all(member.settings[key] == members[0].settings[key] for member in members):
+            written[key] = members[0].settings[key]
+    return entry.trimmed(written)
 
 
 def _named(member: _Member, name: str, label: str) -> NamedEnvironment:
-    settings = _trimmed(member.settings, [*member.entry.unusual, "steps", "episodes"])
-    names = tuple(settings["names"]) if settings.get("names") else None
-    return NamedEnvironment(name, label, settings, member.experiment, names, member.index, member.swept)
+    entry = member.entry
+    return NamedEnvironment(
+        id=name,
+        label=label,
+        settings=entry.trimmed(member.settings, "steps", "episodes"),
+        experiment=member.experiment,
+        names=tuple(entry.keys["names"] or ()) or None,
+        entry=member.index,
+        swept=member.swept,
+        blank_rows=sum(arm.blank_rows for arm in entry.log.arms) if entry.log else 0,
+        tally_file=entry.tally_file,
+    )

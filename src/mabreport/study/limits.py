@@ -22,3 +22,7 @@ CHANGES = 200
 HORIZONS = 50
 """In one environment, with those that published values add."""
 PUBLISHED = 1_000
+
+DISTINCT_REWARDS = 1_000_000
+"""In one log, summed over its arms."""
+TALLY_BYTES = 100_000_000

@@ -11,6 +11,7 @@ from mabreport.study.agents import read_runs
 from mabreport.study.authors import names_several
 from mabreport.study.environments import read_environments
 from mabreport.study.files import NamedFiles
+from mabreport.study.logs import Logs
 from mabreport.study.model import Study
 from mabreport.study.published import with_published
 from mabreport.study.reader import Document, Location, read_document
@@ -35,9 +36,10 @@ def load_study(source: Source, overrides: Mapping[str, Any] | None = None, cache
         raise document.error((), f"is {shown(document.data)}", "Give at least `environment:` and `agents:`.")
     document.override(overrides or {})
     settings, files = validated(schema.STUDY, document.data, document, ()), NamedFiles(folder, document)
+    logs = Logs(files, cache)
 
     settings["authors"] = [_author(author, document, ("authors", i)) for i, author in enumerate(settings["authors"])]
-    environments = read_environments(settings, files)
+    environments = read_environments(settings, logs, document)
     runs, text = read_runs(settings, environments, files), read_text(settings, files)
     templates, style = dict[str, str](), None
     if settings["templates"]:
@@ -47,7 +49,9 @@ def load_study(source: Source, overrides: Mapping[str, Any] | None = None, cache
             raise document.error(("pdf",), "is false, but figure_style styles only PDF figures", "Remove one of them.")
         settings["figure_style"], style = files.read(settings["figure_style"], ("figure_style",))
         settings["pdf"] = settings["pdf"] or "pdf" not in document.data
-    study = Study(settings["name"] or name, settings, environments, runs, text, templates, style)
+    study = Study(
+        settings["name"] or name, settings, environments, runs, text, templates, style, tallies=logs.tally_files
+    )
     return with_published(study, document)
 
 

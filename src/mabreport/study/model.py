@@ -24,6 +24,8 @@ class NamedEnvironment:
     """Its value of each key that its entry sweeps."""
     blank_rows: int = 0
     """The rows of its log that were left out, because their reward is blank."""
+    tally_file: str | None = None
+    """For arms that replay a log, a key of `Study.tallies`."""
 
     def arm_name(self, arm: int) -> str:
         return self.names[arm] if self.names else f"arm {arm}"
@@ -80,6 +82,8 @@ class Study:
     figure_style: str | None = None
     """The content of the matplotlib style file for PDF figures."""
     published: list[PublishedValue] = field(default_factory=list)
+    tallies: dict[str, bytes] = field(default_factory=dict)
+    """The tally files that stand for its logs, which are never published, by their paths within the study."""
 
     @property
     def experiment(self) -> Experiment:
@@ -108,4 +112,4 @@ class Study:
         files |= {f"{self.settings['templates']}/{name}": text.encode() for name, text in self.templates.items()}
         if self.figure_style is not None:
             files[self.settings["figure_style"]] = self.figure_style.encode()
-        return files | (self.text.files if self.text else {})
+        return files | self.tallies | (self.text.files if self.text else {})

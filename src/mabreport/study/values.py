@@ -121,7 +121,8 @@ def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or np.ndim(value) > 0
 
 
-def _read_line(value: Any) -> str:
+def read_line(value: Any) -> str:
+    """A short text on one line."""
     if isinstance(value, dict | list | tuple) or value is None:
         raise ValueError("Give a line of text, in quotes if it has a colon or starts with a bracket.")
     text = re.sub(r"[ \t\r\n]+", " ", str(value)).strip()
@@ -179,7 +180,7 @@ def or_none(item: Any) -> Any:
 
 
 Flag = Annotated[bool, BeforeValidator(_read_flag)]
-Line = Annotated[str, BeforeValidator(_read_line)]
+Line = Annotated[str, BeforeValidator(read_line)]
 Date = Annotated[str, BeforeValidator(_read_date), WithJsonSchema({"type": "string", "format": "date"})]
 Digits = Annotated[str, BeforeValidator(_read_digits), WithJsonSchema({"type": ["number", "string"]})]
 FolderName = Annotated[Line, AfterValidator(_read_folder_name)]

@@ -22,6 +22,10 @@ def study_yaml(settings: Json) -> str:
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_representer(Quoted, lambda dumper, text: dumper.represent_scalar(_STRING, str(text), "'"))
     used = {key: _pruned(value) for key, value in settings.items() if value not in (None, []) and value is not False}
+    if "environment" in used:
+        used["environment"] = _environment(used["environment"])
+    if "environments" in used:
+        used["environments"] = list(map(_environment, used["environments"]))
     if isinstance(settings.get("agents"), list):
         used["agents"] = list(map(_agent, settings["agents"]))
     yaml.dump(used, text := io.StringIO())
@@ -29,8 +33,18 @@ def study_yaml(settings: Json) -> str:
 
 
 def frozen_files(study: Study) -> dict[str, bytes]:
-    """A folder that builds the same study anywhere: study.yaml, and the files that it names."""
-    return study.files | {"study.yaml": study_yaml(study.settings).encode()}
+    """A folder that builds the same study anywhere: study.yaml and the files that it names, with tallies for logs."""
+    tallies = {each.entry: {"file": each.tally_file} for each in study.environments if each.tally_file}
+    if entries := study.settings["environments"]:
+        frozen: Json = {"environments": [entry | tallies.get(index, {}) for index, entry in enumerate(entries)]}
+    else:
+        frozen = {"environment": study.settings["environment"] | tallies.get(0, {})}
+    return study.files | {"study.yaml": study_yaml(study.settings | frozen).encode()}
+
+
+def _environment(entry: Json) -> Json:
+    """Without the means and the number of arms, where a log decides them."""
+    return {key: value for key, value in entry.items() if "file" not in entry or key not in ("means", "arms")}
 
 
 def _pruned(value: Any) -> Any:
