@@ -3,7 +3,7 @@ title: The classic policies on ten Bernoulli arms
 authors: [The mabreport developers]
 seed: 1
 steps: 10000
-episodes: 1000
+episodes: 3000
 environment:
   kind: bernoulli
   means: [0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05]

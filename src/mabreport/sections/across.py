@@ -49,14 +49,21 @@ class Across(Section[StudyView]):
         return [lead for lead in self.leads if lead.ceiling_matters]
 
     @property
-    def by_leader(self) -> list[tuple[RunView, dict[str, list[Lead]]]]:
-        """For each agent that is clear of all others somewhere: its leads, by the reading that holds against all."""
-        found: dict[str, tuple[RunView, dict[str, list[Lead]]]] = {}
-        for lead in self._contested:
-            if lead not in self.undecided:
-                readings = found.setdefault(lead.leader.label, (lead.leader, {"proven": [], "usual": []}))[1]
-                readings["proven" if lead.proven else "usual"].append(lead)
-        return sorted(found.values(), key=lambda entry: -sum(map(len, entry[1].values())))
+    def proven(self) -> list[Lead]:
+        """Where one agent is provably better on average than all others."""
+        return [lead for lead in self._contested if lead not in self.undecided and lead.proven]
+
+    @property
+    def usual(self) -> list[Lead]:
+        """Where one agent is ahead of all others, but of some only in most episodes."""
+        return [lead for lead in self._contested if lead not in self.undecided and not lead.proven]
+
+    def by_leader(self, leads: list[Lead]) -> list[list[Lead]]:
+        """The leads of each agent, those of the most frequent leader first."""
+        groups: dict[str, list[Lead]] = {}
+        for lead in leads:
+            groups.setdefault(lead.leader.label, []).append(lead)
+        return sorted(groups.values(), key=len, reverse=True)
 
     @cached_property
     def undecided(self) -> list[Lead]:

@@ -67,7 +67,9 @@ class Decision(Section[View]):
 
     @property
     def applies(self) -> bool:
-        return self.urgent if self.view.several else self.view.environments[0].experiment.environment.arms > 1
+        if self.view.several:
+            return self.urgent or self.has_findings
+        return self.view.environments[0].experiment.environment.arms > 1
 
     @property
     def urgent(self) -> bool:
@@ -75,12 +77,12 @@ class Decision(Section[View]):
 
     @property
     def has_findings(self) -> bool:
-        return self.urgent and bool(self.trade_offs or self.worst_bias or self.false_alarms)
+        return bool(self.trade_offs or self.false_alarms or (self.urgent and self.worst_bias))
 
     @property
     def mentioned(self) -> list[RunView]:
         described = [run for _, runs in self.trade_offs for run in runs]
-        return [*described, *self.biased[:MOST_LISTED], *self.false_alarms[:MOST_DESCRIBED]] if self.urgent else []
+        return [*described, *self.biased[:MOST_LISTED], *self.false_alarms[:MOST_DESCRIBED]] if self.has_findings else []
 
     @property
     def control(self) -> str:

@@ -31,7 +31,7 @@ class Findings(Section[EnvironmentView]):
 
 def mentioned_by(lead: Lead) -> list[RunView]:
     """Runs that are provably behind are "every other agent"."""
-    groups = (lead.leaders, lead.behind_in_most_episodes, lead.not_separated)
+    groups = (lead.leaders, lead.behind_in_most_episodes, lead.not_separated, lead.usually_ahead)
     return [run for group in groups for run in group[:MOST_LISTED]]
 
 

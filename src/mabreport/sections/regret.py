@@ -83,12 +83,12 @@ class Regret(Section[EnvironmentView]):
         gap = run.standing.behind_leader
         if run.standing.rank == 1:
             return "lowest regret" if self.lead.proven else "lowest regret in this sample"
+        ahead = f", though it did better {self.lead.tally(gap, -1)}" if run in self.lead.usually_ahead else ""
         if run.standing.reading == Reading.ON_AVERAGE:
-            return "behind on average"
+            return f"behind on average{ahead}"
         needed = f"; about {gap.episodes_needed:,} episodes would settle the average" if gap.episodes_needed else ""
         if run.standing.reading == Reading.IN_MOST_EPISODES:
             return f"the leader did better {self.lead.tally(gap)}{needed}"
-        ahead = f", and did better {self.lead.tally(gap, -1)}" if run in self.lead.usually_ahead else ""
         return f"not separated{ahead}{needed}"
 
     def _ranking(self) -> Table | None:

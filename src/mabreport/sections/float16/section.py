@@ -1,11 +1,12 @@
 """The section's judgements, figures and tables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from mabreport.analysis.estimate import Estimate
 from mabreport.core.experiment import Json
 from mabreport.core.notation import counted, significant
 from mabreport.core.records import as_json
@@ -79,6 +80,14 @@ class Float16(Section[EnvironmentView]):
 
         return max(self.faulty, key=factor, default=None)
 
+    @property
+    def _rewards(self) -> list[Estimate]:
+        return [run.final.mean_reward for run in self.precision]
+
+    def written(self, run: RunView, value: float | None) -> str:
+        """A mean or a std of this run's mean reward."""
+        return _written(value, run.final.mean_reward)
+
     def running_sum_is_the_cause(self, run: RunView) -> bool:
         error = self.precision[run].error
         return abs(error.running_sum or 0) > abs(error.rest or 0) + abs(error.storage or 0)
@@ -99,11 +108,12 @@ class Float16(Section[EnvironmentView]):
 
     def tables(self) -> Iterator[Table]:
         view, note = self.view, self._note()
-        of_reward = [columns.agents(view), *_before_and_after(list(self.precision.values()))]
+        of_reward = [columns.agents(view), *_before_and_after(list(self.precision.values()), self._rewards)]
         yield Table("float16", "The std of mean reward, before and after the fix", note, of_reward)
         rows = [(run, *arm) for run, precision in self.precision.items() for arm in enumerate(precision.estimates)]
         runs, arms, stds = zip(*rows, strict=True)
-        of_estimates = [columns.agents(view, runs), columns.arms(view.named, arms), *_before_and_after(stds)]
+        like = [run.final.estimates[arm] for run, arm, _ in rows]
+        of_estimates = [columns.agents(view, runs), columns.arms(view.named, arms), *_before_and_after(stds, like)]
         yield Table("float16_estimates", "The std of each estimate, before and after the fix", note, of_estimates)
         yield self._error_parts()
         yield self._example_table()
@@ -149,8 +159,8 @@ class Float16(Section[EnvironmentView]):
             "of episodes, of those tried, from which on the fault always shows.",
             [
                 columns.agents(self.view),
-                numbers("Mean", (row.mean for row in rows), _four_digits),
-                numbers("Mean inside np.std", (row.mean_inside_std for row in rows), _four_digits),
+                _column("Mean", (row.mean for row in rows), self._rewards),
+                _column("Mean inside np.std", (row.mean_inside_std for row in rows), self._rewards),
                 *(numbers(title, (getattr(row.error, key) for row in rows), places) for key, title in parts.items()),
                 numbers("Shows from episodes", (row.fault_from_episodes for row in rows), 0),
             ],
@@ -166,14 +176,20 @@ class Float16(Section[EnvironmentView]):
         return Table("float16_example", "The std of three numbers, step by step", "", [words("Step", firsts), *values])
 
 
-def _four_digits(value: float | None) -> str:
-    return significant(value, 4)
+def _written(value: float | None, like: Estimate) -> str:
+    """Rounded as the quantity is elsewhere in the report, unless that would leave under two digits."""
+    return significant(value, 2) if value and abs(value) < 10 ** (1 - like.places) else like.written(value)
 
 
-def _before_and_after(rows: Sequence[Stds]) -> list[Column]:
+def _column(heading: str, values: Iterable[float | None], like: Sequence[Estimate]) -> Column:
+    values = list(values)
+    return Column(heading, list(map(_written, values, like)), {heading: values})
+
+
+def _before_and_after(rows: Sequence[Stds], like: Sequence[Estimate]) -> list[Column]:
     headings = {"naive_std": "Naive", "float64_std": "Fixed", "true_std": "Unrounded"}
     return [
-        *(numbers(heading, (getattr(row, key) for row in rows), significant) for key, heading in headings.items()),
+        *(_column(heading, (getattr(row, key) for row in rows), like) for key, heading in headings.items()),
         numbers("Naive / unrounded", (row.naive_ratio for row in rows), 2),
         words("Shows the fault", ("yes" if row.shows_fault else "no" for row in rows)),
     ]
