@@ -52,7 +52,7 @@ BLOCK = record(
     *rows("i8", "arm"),  # the policy's answer; on entry its previous one, or -1
     *rows("i8", "last_arm"),  # that of the latest known reward, or -1
     *rows("f8", "last_reward"),
-    *rows("f8", "last_count"),  # how many of that arm's rewards are known
+    *rows("f8", "last_count", "last_estimate"),  # that arm's, with this reward
     *rows("f8", "weight"),  # the sum of the scores, as `weigh_by_softmax` leaves them
     *rows("f8", "draw", "spare", "top"),  # scratch
     *rows("i8", "index"),  # scratch

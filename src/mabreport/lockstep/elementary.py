@@ -1,10 +1,14 @@
-"""exp and log from IEEE arithmetic alone: unlike the C library's, they vectorise, and round alike everywhere."""
+"""exp and log from IEEE arithmetic alone: unlike the C library's, they vectorise, and round alike everywhere.
+
+Each takes a number or a pack.
+"""
 
 import math
 
 import numpy as np
 
 from mabreport.lockstep.jit import inlined
+from mabreport.lockstep.packs import viewed, where
 
 _LN2_HIGH = 0.6931471803691238  # ends in 21 zero bits, so its multiples are exact
 _LN2_LOW = 1.9082149292705877e-10
@@ -30,17 +34,18 @@ def exp(x: float) -> float:
     """eˣ for x ≤ 700; zero below -700."""
     shifted = x * (1 / _LN2_HIGH) + _ROUNDER
     twos = shifted - _ROUNDER
-    scale = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+    scale = viewed((viewed(shifted, np.int64) + 1023) << 52, np.float64)
     value = _polynomial(_EXP_SERIES, x - twos * _LN2_HIGH - twos * _LN2_LOW) * scale
-    return value if x >= -700.0 else 0.0
+    power: float = where(x >= -700.0, value, 0.0)
+    return power
 
 
 @inlined
 def log(x: float) -> float:
     """ln x for a positive, normal x. Finite at zero, so that 0·log(0) is 0."""
-    bits = np.float64(x).view(np.int64)
+    bits = viewed(x * 1.0, np.int64)
     exponent = (bits - _SQRT_HALF_BITS) >> 52
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    twos = np.int64(exponent + _ROUNDER_BITS).view(np.float64) - _ROUNDER
+    mantissa = viewed(bits - (exponent << 52), np.float64)
+    twos: float = viewed(exponent + _ROUNDER_BITS, np.float64) - _ROUNDER
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
     return twos * _LN2_HIGH + (ratio * _polynomial(_ATANH_SERIES, ratio * ratio) + twos * _LN2_LOW)

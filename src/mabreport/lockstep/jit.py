@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mabreport.core.fingerprint import fingerprint, imported_code_fingerprint
+from mabreport.core.locks import locked
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,13 +36,16 @@ def compiled(
     """
     import numba.extending
 
+    from mabreport.lockstep import packs_in_llvm
+
     while _unregistered:
         callee, its_options = _unregistered.pop()
         numba.extending.register_jitable(**its_options)(callee)
     # Numba's cache misses edits to callees, but it files each function under its qualified name.
-    code = imported_code_fingerprint(*(Path(each.__code__.co_filename) for each in (function, *calls)))
+    files = [packs_in_llvm.__file__, *(each.__code__.co_filename for each in (function, *calls))]
+    code = imported_code_fingerprint(*map(Path, files))
     names = [each.__qualname__ for each in calls]
-    function.__qualname__ = f"{function.__name__}_{fingerprint(code, names, variant)}"
+    function.__qualname__ = f"{function.__name__}_{fingerprint(code, names, variant, options)}"
     dispatcher = numba.njit(cache=True, error_model="numpy", **options)(function)
     with _first_come(Path(dispatcher.stats.cache_path), function.__qualname__):
         dispatcher.compile(signature)
@@ -58,6 +62,4 @@ def _first_come(cache: Path, name: str) -> AbstractContextManager[object]:
     """Of jobs that start cold together, one compiles and the others then load its work."""
     if any(cache.glob(f"*{name}*.nbc")):
         return nullcontext()
-    from filelock import FileLock
-
-    return FileLock(cache / f"{name}.lock")
+    return locked(cache / f"{name}.lock")

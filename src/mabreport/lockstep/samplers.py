@@ -5,12 +5,14 @@ Each sampler first settles nearly all lanes in one branch-free loop, then finish
 
 import math
 from decimal import Context, Decimal, localcontext
+from typing import Any
 
 import numpy as np
 
 from mabreport.lockstep.block import Row, Stream
 from mabreport.lockstep.elementary import exp, log
 from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.packs import SHORT_PACK, first_flag, flags, in_use, looked_up, packs, short_pack_at, sqrt, where
 from mabreport.lockstep.streams import U, fraction, raw, uniform
 
 _LAYERS = 256
@@ -31,6 +33,7 @@ def _ziggurat_edges() -> list[float]:
 
 
 _EDGES = np.array(_ziggurat_edges())
+_HEIGHTS = np.array([exp(-0.5 * edge * edge) for edge in _EDGES.tolist()])
 
 
 @inlined
@@ -44,41 +47,46 @@ def _point(bits: np.uint64) -> tuple[float, np.uint64]:
 def _finish_normal(stream: Stream, lane: int, bits: np.uint64) -> float:
     while True:
         x, layer = _point(bits)
-        outer, inner = _EDGES[layer], _EDGES[layer + U(1)]
-        if abs(x) < inner:
+        if abs(x) < _EDGES[layer + U(1)]:
             return x
         while layer == 0:
             excess = -log(1.0 - uniform(stream, lane)) / _TAIL
             if excess * excess < -2.0 * log(1.0 - uniform(stream, lane)):
                 return math.copysign(_TAIL + excess, x)
-        low, high = exp(-0.5 * outer * outer), exp(-0.5 * inner * inner)
+        low, high = _HEIGHTS[layer], _HEIGHTS[layer + U(1)]
         if low + uniform(stream, lane) * (high - low) < exp(-0.5 * x * x):
             return x
         bits = raw(stream, lane)
 
 
-@inlined
+@helper
 def draw_normals(stream: Stream) -> None:
     """Fill `stream.normal` with standard normals."""
-    for lane in range(stream.lanes):
-        stream.bits[lane] = raw(stream, lane)
-    for lane in range(stream.lanes):
-        x, layer = _point(stream.bits[lane])
-        if abs(x) >= _EDGES[layer + U(1)]:
-            x = _finish_normal(stream, lane, stream.bits[lane])
-        stream.normal[lane] = x
+    for lanes in packs(stream.lanes):
+        stream.bits[lanes] = raw(stream, lanes)
+    unsettled = 0
+    for start in range(0, stream.lanes, SHORT_PACK):
+        lanes = short_pack_at(start)
+        layer = stream.bits[lanes] & U(_LAYERS - 1)
+        x = (2.0 * fraction(stream.bits[lanes]) - 1.0) * looked_up(_EDGES, layer)
+        stream.normal[lanes] = x
+        unsettled |= flags(abs(x) >= looked_up(_EDGES, layer + U(1))) << start
+    unsettled = in_use(unsettled, stream.lanes)
+    while unsettled:
+        lane, unsettled = first_flag(unsettled), unsettled & (unsettled - 1)
+        stream.normal[lane] = _finish_normal(stream, lane, stream.bits[lane])
 
 
 @inlined
-def gamma_constant(shape: float) -> float:
+def gamma_constant(shape: Any) -> Any:
     """Marsaglia and Tsang's c, which callers keep for as long as the shape stays the same."""
-    return 1.0 / math.sqrt(9.0 * _offset(shape))
+    return 1.0 / sqrt(9.0 * _offset(shape))
 
 
 @inlined
-def _offset(shape: float) -> float:
+def _offset(shape: Any) -> Any:
     """Marsaglia and Tsang's d. A shape below 1 is raised by 1, and its variate scaled back afterwards."""
-    return shape + (2 / 3 if shape < 1.0 else -1 / 3)
+    return shape + where(shape < 1.0, 2 / 3, -1 / 3)
 
 
 @helper
@@ -99,18 +107,19 @@ def draw_gammas(stream: Stream, shapes: Row, constants: Row) -> None:
     -¾dy⁴/min(1, 1 + y). That squeeze tightens as the shape grows, where theirs does not.
     """
     draw_normals(stream)
-    for lane in range(stream.lanes):
-        stream.spare[lane] = uniform(stream, lane)
     unsettled = 0
-    for lane in range(stream.lanes):
-        d, y = _offset(shapes[lane]), constants[lane] * stream.normal[lane]
+    for start in range(0, stream.lanes, SHORT_PACK):
+        lanes = short_pack_at(start)
+        d, y, u = _offset(shapes[lanes]), constants[lanes] * stream.normal[lanes], uniform(stream, lanes)
         root = 1.0 + y
-        accepted = stream.spare[lane] * min(1.0, root) > 0.75 * d * (y * y) * (y * y)
-        stream.gamma[lane] = d * (root * root * root) if accepted else -1.0
-        unsettled += (not accepted) | (shapes[lane] < 1.0)
-    for lane in range(stream.lanes if unsettled else 0):
+        doubtful = u * where(root < 1.0, root, 1.0) <= 0.75 * d * (y * y) * (y * y)
+        stream.gamma[lanes], stream.spare[lanes] = where(doubtful, -1.0, d * (root * root * root)), u
+        unsettled |= flags(doubtful | (shapes[lanes] < 1.0)) << start
+    unsettled = in_use(unsettled, stream.lanes)
+    while unsettled:
+        lane, unsettled = first_flag(unsettled), unsettled & (unsettled - 1)
         if stream.gamma[lane] < 0.0:
-            d, c = _offset(shapes[lane]), constants[lane]
-            stream.gamma[lane] = _finish_gamma(stream, lane, d, c, stream.normal[lane], stream.spare[lane])
+            offset, c = _offset(shapes[lane]), constants[lane]
+            stream.gamma[lane] = _finish_gamma(stream, lane, offset, c, stream.normal[lane], stream.spare[lane])
         if shapes[lane] < 1.0:
             stream.gamma[lane] *= exp(max(log(1.0 - uniform(stream, lane)) / shapes[lane], -690.0))

@@ -49,6 +49,7 @@ class FastForm:
     - `state.episode.NAME[lane]` for `per_episode`
     - `state.arms[k].NAME[lane]` for `per_arm`
     - `state.past[slot, lane].NAME` for `per_step`, with `remembered_steps(experiment, params)` slots
+    - `state.table[lane, index]`, where each episode has `table_size(arms)` floats side by side
     """
 
     choose: Callable[..., None]
@@ -57,6 +58,7 @@ class FastForm:
     per_arm: tuple[str, ...] = ()
     per_step: tuple[str, ...] = ()
     remembered_steps: Callable[[Experiment, dict[str, Any]], int] = lambda experiment, params: 0
+    table_size: Callable[[int], int] = lambda arms: 0
 
 
 @dataclass(frozen=True)

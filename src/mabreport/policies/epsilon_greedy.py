@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mabreport.core.experiment import Experiment
+from mabreport.core.experiment import Environment, Experiment
+from mabreport.lockstep import tournament
 from mabreport.lockstep.block import Arms, Block
-from mabreport.lockstep.jit import helper
+from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.packs import converted, packs, where
 from mabreport.lockstep.picking import pick_greedy
 from mabreport.lockstep.streams import uniform
 from mabreport.policies.base import FastForm, Parameter, Policy, State
@@ -19,21 +21,37 @@ from mabreport.policies.plain.choice import Choice, exploring, highest
 from mabreport.policies.plain.past import TIE, Floats, Past
 
 
-@helper
-def choose(block: Block, arms: Arms, state: State) -> None:
+@inlined
+def _explore(block: Block, arms: Arms, state: State) -> None:
     epsilon, decay = state.params.epsilon, state.params.decay
-    pick_greedy(block, arms)
     if block.step > decay:
         epsilon *= decay / block.step
     if epsilon > 0.0:
         # A draw below ε is uniform on [0, ε), so it also says which arm to explore.
         stretch = len(arms) / max(epsilon, 1e-300)
-        for lane in range(block.lanes):
-            draw, greedy = uniform(block.chance, lane), block.arm[lane]
-            explored = np.int32(min(draw * stretch, len(arms) - 1.0))
-            block.index[lane] = explored if draw < epsilon else greedy
-        for lane in range(block.lanes):  # in the loop above, this would be a slow masked store
-            block.arm[lane] = block.index[lane]
+        for lanes in packs(block.lanes):
+            draw, last = uniform(block.chance, lanes), len(arms) - 1.0
+            explored = converted(where(draw * stretch < last, draw * stretch, last), np.int64)
+            block.arm[lanes] = where(draw < epsilon, explored, block.arm[lanes])
+
+
+@helper
+def choose(block: Block, arms: Arms, state: State) -> None:
+    pick_greedy(block, arms)
+    _explore(block, arms, state)
+
+
+@helper
+def choose_among_many(block: Block, arms: Arms, state: State) -> None:
+    tournament.pick_leader(block, arms, state)
+    _explore(block, arms, state)
+
+
+def fast(environment: Environment) -> FastForm:
+    if environment.arms <= tournament.WORTH_IT_ABOVE:
+        return FastForm(choose)
+    observe, size = tournament.follow_estimates, tournament.table_size
+    return FastForm(choose_among_many, observe, per_episode=tournament.PER_EPISODE, table_size=size)
 
 
 def plain(past: Past, epsilon: float, initial: float, step_size: float | None, decay: float | None) -> Choice:
@@ -62,7 +80,7 @@ def landmarks(experiment: Experiment, decay: float | None, **others: Any) -> lis
 POLICY = Policy(
     title="ε-greedy",
     rule="With probability ε it pulls any arm at random, the best included; otherwise the arm with the best estimate.",
-    fast=FastForm(choose),
+    fast=fast,
     plain=plain,
     landmarks=landmarks,
     parameters=(

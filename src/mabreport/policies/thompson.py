@@ -15,6 +15,7 @@ import numpy as np
 from mabreport import rewards
 from mabreport.lockstep.block import Arms, Block, Row, last_known
 from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.packs import Pack, packs, where
 from mabreport.lockstep.picking import pick_best
 from mabreport.lockstep.samplers import draw_gammas, draw_normals, gamma_constant
 from mabreport.policies.base import FastForm, Parameter, Policy, State
@@ -23,33 +24,45 @@ from mabreport.policies.plain.past import Floats, Past
 from mabreport.rewards.base import Family
 
 
-@inlined
-def _keep_beta_posterior(arm: Arms, posterior: State, lane: int, params: State) -> None:
-    alpha = params.prior_alpha + arm.total[lane]
-    beta = params.prior_beta + (arm.count[lane] - arm.total[lane])
-    posterior.alpha[lane], posterior.alpha_constant[lane] = alpha, gamma_constant(alpha)
-    posterior.beta[lane], posterior.beta_constant[lane] = beta, gamma_constant(beta)
-
-
 @helper
 def observe_bernoulli(block: Block, arms: Arms, state: State) -> None:
+    """A success moves α alone, and a failure β. After a batch of rewards, `choose` works out all posteriors instead."""
+    if block.newly_known > 1:
+        return
+    shapes, constants = block.draw, block.spare
     for lane in range(block.lanes):
-        _keep_beta_posterior(last_known(block, arms, lane), last_known(block, state.arms, lane), lane, state.params)
+        shapes[lane] = last_known(block, arms, lane).total[lane]
+    for lanes in packs(block.lanes):
+        alpha, beta = _beta_posterior(block.last_count[lanes], shapes[lanes], state.params)
+        shapes[lanes] = where(block.last_reward[lanes] > 0.0, alpha, beta)
+        constants[lanes] = gamma_constant(shapes[lanes])
+    for lane in range(block.lanes):
+        posterior, won = last_known(block, state.arms, lane), block.last_reward[lane] > 0.0
+        (posterior.alpha if won else posterior.beta)[lane] = shapes[lane]
+        (posterior.alpha_constant if won else posterior.beta_constant)[lane] = constants[lane]
+
+
+@inlined
+def _beta_posterior(count: Pack, total: Pack, params: State) -> tuple[Pack, Pack]:
+    return params.prior_alpha + total, params.prior_beta + (count - total)
 
 
 @helper
 def choose_bernoulli(block: Block, arms: Arms, state: State) -> None:
+    stale = block.step == 1 or block.newly_known > 1
     for k in range(len(arms)):
         arm, posterior = arms[k], state.arms[k]
-        for lane in range(block.lanes if block.step == 1 else 0):
-            _keep_beta_posterior(arm, posterior, lane, state.params)
+        for lanes in packs(block.lanes if stale else 0):
+            alpha, beta = _beta_posterior(arm.count[lanes], arm.total[lanes], state.params)
+            posterior.alpha[lanes], posterior.alpha_constant[lanes] = alpha, gamma_constant(alpha)
+            posterior.beta[lanes], posterior.beta_constant[lanes] = beta, gamma_constant(beta)
         # The odds X/Y of two gamma variates rank the arms as the beta variate X/(X + Y) does.
         draw_gammas(block.chance, posterior.alpha, posterior.alpha_constant)
-        for lane in range(block.lanes):
-            arm.score[lane] = block.chance.gamma[lane]
+        for lanes in packs(block.lanes):
+            arm.score[lanes] = block.chance.gamma[lanes]
         draw_gammas(block.chance, posterior.beta, posterior.beta_constant)
-        for lane in range(block.lanes):
-            arm.score[lane] /= block.chance.gamma[lane]
+        for lanes in packs(block.lanes):
+            arm.score[lanes] /= block.chance.gamma[lanes]
     pick_best(block, arms)
 
 
@@ -74,8 +87,8 @@ def choose_gaussian(block: Block, arms: Arms, state: State) -> None:
         for lane in range(block.lanes if block.step == 1 else 0):
             _keep_normal_posterior(arm, posterior, lane, state.params)
         draw_normals(block.chance)
-        for lane in range(block.lanes):
-            arm.score[lane] = posterior.centre[lane] + posterior.spread[lane] * block.chance.normal[lane]
+        for lanes in packs(block.lanes):
+            arm.score[lanes] = posterior.centre[lanes] + posterior.spread[lanes] * block.chance.normal[lanes]
     pick_best(block, arms)
 
 

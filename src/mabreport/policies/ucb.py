@@ -6,30 +6,33 @@ import numpy as np
 
 from mabreport.lockstep.block import Arms, Block, last_known
 from mabreport.lockstep.elementary import log
-from mabreport.lockstep.jit import helper
-from mabreport.lockstep.picking import pick_best
+from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.packs import Pack, packs, sqrt, where
+from mabreport.lockstep.picking import pick_highest
 from mabreport.policies.base import FastForm, Parameter, Policy, State
 from mabreport.policies.landmarks import every_arm_played
 from mabreport.policies.plain.choice import Choice, highest, unplayed_first
 from mabreport.policies.plain.past import Past
 
 
+@inlined
+def _index(source: tuple[Arms, State, float], k: int, lanes: slice) -> Pack:
+    arms, state, bonus = source
+    width = state.arms[k].width[lanes]
+    return where(width > 0.0, arms[k].estimate[lanes] + bonus * width, math.inf)
+
+
 @helper
 def choose(block: Block, arms: Arms, state: State) -> None:
     bonus = state.params.c * math.sqrt(log(block.step))
-    for k in range(len(arms)):
-        for lane in range(block.lanes):
-            width = state.arms[k].width[lane]
-            index = arms[k].estimate[lane] + bonus * width
-            arms[k].score[lane] = index if width > 0.0 else math.inf
-    pick_best(block, arms)
+    pick_highest(block, len(arms), _index, (arms, state, bonus))
 
 
 @helper
 def observe(block: Block, arms: Arms, state: State) -> None:
     """Keep each arm's width, 1/√n. It stays zero while the arm is unplayed."""
-    for lane in range(block.lanes):
-        block.spare[lane] = 1.0 / math.sqrt(block.last_count[lane])
+    for lanes in packs(block.lanes):
+        block.spare[lanes] = 1.0 / sqrt(block.last_count[lanes])
     for lane in range(block.lanes):
         last_known(block, state.arms, lane).width[lane] = block.spare[lane]
 

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from mabreport.core.experiment import UniformPrior
+from mabreport.lockstep.packs import packs, where
 from mabreport.lockstep.streams import uniform
 from mabreport.lockstep.world import World
 from mabreport.rewards.base import Floats, Indices, Rewards, Sampler
 
 
 def pay(world: World, table: Floats) -> None:
-    for lane in range(world.lanes):
-        world.reward[lane] = 1.0 if uniform(world.luck, lane) < world.mean[lane] else 0.0
+    for lanes in packs(world.lanes):
+        world.reward[lanes] = where(uniform(world.luck, lanes) < world.mean[lanes], 1.0, 0.0)
 
 
 class Bernoulli(Rewards):

@@ -34,8 +34,8 @@ def record_pick(world: World, truth: TrueArms, block: Block, pulled: Arms, out: 
             shortfall[lane] += picked * gap
     for lane in range(block.lanes):
         wrong[lane], shortfall[lane] = wrong[lane] / ties[lane], shortfall[lane] / ties[lane]
-    add_moments(out.decisions[r.WRONG_PICK], done, wrong, block.lanes, world)
-    add_moments(out.decisions[r.SIMPLE_REGRET], done, shortfall, block.lanes, world)
+    add_moments(out.decisions[r.WRONG_PICK], done, wrong, block.lanes)
+    add_moments(out.decisions[r.SIMPLE_REGRET], done, shortfall, block.lanes)
 
 
 @inlined
@@ -73,8 +73,8 @@ def record_inference(
             covered[lane] = 1.0 if (count >= 2.0) & (error * error <= INTERVAL_Z**2 * variance) else 0.0
             errors[episodes] = error
             episodes += count > 0.0
-        add_moments(out.coverage[k], done, covered, block.lanes, world)
+        add_moments(out.coverage[k], done, covered, block.lanes)
         if episodes:
-            add_moments(out.bias[k], int(out.pulled_in[k]), errors, episodes, world)
+            add_moments(out.bias[k], int(out.pulled_in[k]), errors, episodes)
             out.pulled_in[k] += episodes
-    add_moments(out.decisions[r.SIGNIFICANT], done, significant, block.lanes, world)
+    add_moments(out.decisions[r.SIGNIFICANT], done, significant, block.lanes)

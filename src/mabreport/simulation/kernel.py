@@ -10,6 +10,7 @@ import numpy as np
 
 from mabreport.lockstep.block import Arms, Block, Row
 from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.packs import filled, packs, where
 from mabreport.lockstep.streams import seed
 from mabreport.lockstep.world import TrueArms, World
 from mabreport.simulation.recorder import record, record_history
@@ -17,6 +18,8 @@ from mabreport.simulation.recording import Floats, Recording
 from mabreport.simulation.settings import Settings
 
 Stage = Callable[..., None]
+FEW_ARMS = 12
+"""Up to here it is quicker to go through all arms, a pack at a time, than to each lane's own arm."""
 
 
 def play(
@@ -38,6 +41,7 @@ def play(
     budget: int,
 ) -> None:
     """Play on from where `block` stands, for `budget` steps or to the end of the shard."""
+    step_size = settings.step_size
     for _ in range(budget):
         if block.first == out.episodes[1]:
             return
@@ -58,12 +62,12 @@ def play(
         block.newly_known = 0
         known = block.step
         if settings.late:
-            _tally(pulled, world.arm, world.reward, world.spare, world.lanes, settings.step_size)
+            _tally(block, pulled, world.arm, world.reward, world.draw, world.spare, step_size)
             _hold_back(world, settings, block.step)
             known = settings.batch * (block.step // settings.batch) - settings.delay
         while block.known < known:
             _deliver(world, block, settings)
-            _tally(arms, block.last_arm, block.last_reward, block.last_count, block.lanes, settings.step_size)
+            _tally(block, arms, block.last_arm, block.last_reward, block.last_count, block.last_estimate, step_size)
             observe(block, arms, memory, rng)
 
         if block.step <= out.history_arms.shape[1] and block.first - out.episodes[0] < len(out.history_arms):
@@ -116,20 +120,27 @@ def _settle_means(world: World, truth: TrueArms, settings: Settings, step: int) 
 
 @inlined
 def _look_up_means(world: World, truth: TrueArms, block: Block) -> None:
-    for lane in range(world.lanes):
-        world.arm[lane], world.mean[lane] = block.arm[lane], truth[np.uint64(block.arm[lane])].mean[lane]
+    if len(truth) > FEW_ARMS:
+        for lane in range(world.lanes):
+            world.arm[lane], world.mean[lane] = block.arm[lane], truth[np.uint64(block.arm[lane])].mean[lane]
+        return
+    for lanes in packs(world.lanes):
+        arm, mean = block.arm[lanes], truth[0].mean[lanes]
+        for k in range(1, len(truth)):
+            mean = where(arm == k, truth[k].mean[lanes], mean)
+        world.arm[lanes], world.mean[lanes] = arm, mean
 
 
 @inlined
 def _account(world: World, truth: TrueArms, binary: bool) -> None:
     """Add the latest pull to each episode's sums."""
-    for lane in range(world.lanes):
-        gap = world.best_mean[lane] - world.mean[lane]
-        world.total[lane] += world.reward[lane]
-        world.total_of_means[lane] += world.mean[lane]
-        world.regret[lane] += gap
-        world.worst_regret[lane] += world.best_mean[lane] - world.worst_mean[lane]
-        world.best_pulls[lane] += 1.0 if gap == 0.0 else 0.0
+    for lanes in packs(world.lanes):
+        gap = world.best_mean[lanes] - world.mean[lanes]
+        world.total[lanes] += world.reward[lanes]
+        world.total_of_means[lanes] += world.mean[lanes]
+        world.regret[lanes] += gap
+        world.worst_regret[lanes] += world.best_mean[lanes] - world.worst_mean[lanes]
+        world.best_pulls[lanes] += where(gap == 0.0, 1.0, 0.0)
     for lane in range(0 if binary else world.lanes):
         noise = world.reward[lane] - world.mean[lane]
         truth[np.uint64(world.arm[lane])].squares[lane] += noise * noise
@@ -152,20 +163,32 @@ def _deliver(world: World, block: Block, settings: Settings) -> None:
             block.last_arm[lane] = settings.pending_arms[slot, lane]
             block.last_reward[lane] = settings.pending_rewards[slot, lane]
     else:
-        for lane in range(block.lanes):
-            block.last_arm[lane], block.last_reward[lane] = world.arm[lane], world.reward[lane]
+        for lanes in packs(block.lanes):
+            block.last_arm[lanes], block.last_reward[lanes] = world.arm[lanes], world.reward[lanes]
     block.known += 1
     block.newly_known += 1
 
 
 @helper
-def _tally(arms: Arms, which: Row, rewards: Row, counts: Row, lanes: int, step_size: float) -> None:
-    """Add each lane's reward to the count, total and estimate of its arm. `counts` gets the new counts."""
-    for lane in range(lanes):
-        arm, reward = arms[np.uint64(which[lane])], rewards[lane]
-        count, total = arm.count[lane] + 1.0, arm.total[lane] + reward
-        arm.count[lane], arm.total[lane], counts[lane] = count, total, count
-        if step_size:
-            arm.estimate[lane] += step_size * (reward - arm.estimate[lane])
-        else:
-            arm.estimate[lane] = total / count
+def _tally(block: Block, arms: Arms, which: Row, rewards: Row, counts: Row, estimates: Row, step_size: float) -> None:
+    """Add each lane's reward to its arm. `counts` and `estimates` get that arm's new ones."""
+    if len(arms) > FEW_ARMS or step_size:
+        for lane in range(block.lanes):
+            arm, reward = arms[np.uint64(which[lane])], rewards[lane]
+            count, total, estimate = arm.count[lane] + 1.0, arm.total[lane] + reward, arm.estimate[lane]
+            estimate = estimate + step_size * (reward - estimate) if step_size else total / count
+            arm.count[lane], arm.total[lane], arm.estimate[lane] = count, total, estimate
+            counts[lane], estimates[lane] = count, estimate
+        return
+    for lanes in packs(block.lanes):
+        chosen, paid, new_counts, totals = which[lanes], rewards[lanes], filled(1.0), filled(0.0)
+        for k in range(len(arms)):
+            arm, hit = arms[k], chosen == k
+            arm.count[lanes] += where(hit, 1.0, 0.0)
+            arm.total[lanes] += where(hit, paid, 0.0)
+            new_counts, totals = where(hit, arm.count[lanes], new_counts), where(hit, arm.total[lanes], totals)
+        counts[lanes], estimates[lanes] = new_counts, totals / new_counts
+    for lanes in packs(block.lanes):
+        chosen, means = which[lanes], estimates[lanes]
+        for k in range(len(arms)):
+            arms[k].estimate[lanes] = where(chosen == k, means, arms[k].estimate[lanes])

@@ -1,32 +1,32 @@
 """Compiled pooling of a row of lanes into the moments of earlier episodes."""
 
+import numpy as np
+
 from mabreport.lockstep.block import LANES, Row
 from mabreport.lockstep.jit import helper
-from mabreport.lockstep.world import World
+from mabreport.lockstep.packs import SHORT_PACK, short_pack_at, where
 from mabreport.simulation.recording import Floats, pooled
 
-_PARTS = 8
+_NUMBERS = np.arange(LANES)
 
 
 @helper
-def add_moments(moments: Floats, count: int, values: Row, lanes: int, world: World) -> None:
-    """Pool the first `lanes` values into the moments of `count` earlier ones.
+def add_moments(moments: Floats, count: int, values: Row, added: int) -> None:
+    """Pool the first `added` values into the moments of `count` earlier ones.
 
-    Sums are taken about the first value, so that nothing cancels, and in a fixed order that vectorises.
+    Sums are taken about the first value, so that nothing cancels, and in an order that is the same on every CPU.
     """
-    origin = values[0]
-    parts = min(lanes, _PARTS + lanes // (LANES + 1))  # adds 0, but a loop of known length is not vectorised
-    for part in range(parts):
-        total = squares = 0.0
-        for row in range(LANES // _PARTS):
-            offset = values[row * _PARTS + part] - origin
-            offset = offset if row * _PARTS + part < lanes else 0.0
-            total, squares = total + offset, squares + offset * offset
-        world.draw[part], world.spare[part] = total, squares
+    origin, lanes = values[0], short_pack_at(0)
+    totals = where(_NUMBERS[lanes] < added, values[lanes] - origin, 0.0)
+    squared = totals * totals
+    for start in range(SHORT_PACK, LANES, SHORT_PACK):
+        lanes = short_pack_at(start)
+        offsets = where(_NUMBERS[lanes] < added, values[lanes] - origin, 0.0)
+        totals, squared = totals + offsets, squared + offsets * offsets
     total = squares = 0.0
-    for part in range(parts):
-        total, squares = total + world.draw[part], squares + world.spare[part]
-    shift = total / lanes
+    for lane in range(SHORT_PACK):
+        total, squares = total + totals[lane], squares + squared[lane]
+    shift = total / added
     moments[0], moments[1] = pooled(
-        count, moments[0], moments[1], lanes, origin + shift, max(squares - shift * total, 0.0)
+        count, moments[0], moments[1], added, origin + shift, max(squares - shift * total, 0.0)
     )

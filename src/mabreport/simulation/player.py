@@ -35,6 +35,7 @@ class _State(NamedTuple):
     params: Any
     episode: Any
     arms: Any
+    table: Any
     past: Any
 
 
@@ -53,10 +54,11 @@ def built_in_player(experiment: Experiment, agent: Agent, episodes: range) -> Pl
     form, names = policy.fast_form(experiment.environment), tuple(parameter.name for parameter in policy.parameters)
     layout, slots = _layout(form, names), form.remembered_steps(experiment, agent.params)
     lanes = min(lanes_within_memory(slots * layout.step.itemsize), len(episodes))
-    size = layout.head.itemsize + layout.episode.itemsize + experiment.environment.arms * layout.arm.itemsize
-    memory = np.asarray(allocate(np.float64, (size + slots * lanes * layout.step.itemsize) // 8))
+    arms, table = experiment.environment.arms, form.table_size(experiment.environment.arms)
+    size = layout.head.itemsize + layout.episode.itemsize + arms * layout.arm.itemsize
+    memory = np.asarray(allocate(np.float64, (size + slots * lanes * layout.step.itemsize) // 8 + lanes * table))
     values = [math.nan if agent.params.get(name) is None else agent.params[name] for name in names]
-    memory[: len(names) + 2] = *values, slots, lanes
+    memory[: len(names) + 3] = *values, lanes, table, slots
     return Player(
         _stage(form.choose, layout, True), form.observe and _stage(form.observe, layout, False), memory, lanes
     )
@@ -67,7 +69,7 @@ def _layout(form: FastForm, parameters: tuple[str, ...]) -> _Layout:
         return [(name, "f8") for name in names or ("_unused",)]
 
     return _Layout(
-        head=record(*floats((*parameters, "_slots", "_lanes"))),
+        head=record(*floats((*parameters, "_lanes", "_table", "_slots"))),
         episode=record(*rows("f8", *form.per_episode), *floats(())),
         arm=record(*rows("f8", *form.per_arm), *floats(())),
         step=np.dtype(floats(form.per_step), align=True),
@@ -85,9 +87,16 @@ def _stage(function: Callable[..., None], layout: _Layout, starts_episodes: bool
             for index in range(episode_start, len(memory)):
                 memory[index] = 0.0
         params = _records(memory, 0, (1,), head)[0]
-        own_arms = _records(memory, arms_start, (len(arms),), arm)
-        past = _records(memory, arms_start + len(arms) * arm_size, (int(params._slots), int(params._lanes)), step)
-        function(block, arms, _State(params, _records(memory, episode_start, (1,), episode)[0], own_arms, past))
+        lanes, table_size = int(params._lanes), int(params._table)
+        table_start = arms_start + len(arms) * arm_size
+        state = _State(
+            params,
+            _records(memory, episode_start, (1,), episode)[0],
+            _records(memory, arms_start, (len(arms),), arm),
+            _records(memory, table_start, (lanes, table_size), memory.dtype),
+            _records(memory, table_start + lanes * table_size, (int(params._slots), lanes), step),
+        )
+        function(block, arms, state)
 
     return compiled_stage(stage, SIGNATURE, repr((layout, starts_episodes)), [function])
 
@@ -100,7 +109,7 @@ def _records(_: Any, memory: Any, start: Any, shape: Any, dtype: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = builder.gep(context.make_array(memory)(context, builder, arguments[0]).data, [arguments[1]])
         array, lengths = context.make_array(records)(context, builder), unpack_tuple(builder, arguments[2])
-        size = context.get_constant(numba.intp, dtype.dtype.size)
+        size = context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(dtype.dtype)))
         strides = [builder.mul(size, length) for length in lengths[1:]] + [size]
         data = builder.bitcast(data, array.data.type)
         context.populate_array(array, data=data, shape=lengths, strides=strides, itemsize=size, meminfo=None)

@@ -23,10 +23,10 @@ def record(
         step_best[lane] = world.mean[lane] == world.best_mean[lane]
     curves = (mean_reward, world.regret, best_share, world.reward, step_best)
     for curve in range(len(curves)):
-        add_moments(out.curves[mark, curve], done, curves[curve], lanes, world)
+        add_moments(out.curves[mark, curve], done, curves[curve], lanes)
     for k in range(len(arms)):
-        add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, lanes, world)
-        add_moments(out.arms[mark, r.PULLS, k], done, pulled[k].count, lanes, world)
+        add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, lanes)
+        add_moments(out.arms[mark, r.PULLS, k], done, pulled[k].count, lanes)
 
     horizon = settings.horizons[mark]
     for lane in range(lanes if horizon >= 0 else 0):
@@ -65,12 +65,12 @@ def _record_finals(world: World, truth: TrueArms, block: Block, pulled: Arms, ou
     for lane in range(block.lanes):
         block.draw[lane] = (world.total[lane] - world.total_at_half[lane]) / (block.steps - block.steps // 2)
         block.spare[lane] = world.total_of_means[lane] / block.steps
-    add_moments(out.finals[r.LATE_REWARD], done, block.draw, block.lanes, world)
-    add_moments(out.finals[r.MEAN_PULLED], done, block.spare, block.lanes, world)
+    add_moments(out.finals[r.LATE_REWARD], done, block.draw, block.lanes)
+    add_moments(out.finals[r.MEAN_PULLED], done, block.spare, block.lanes)
     for k in range(len(pulled)):
         for lane in range(block.lanes):
             block.draw[lane] = (pulled[k].estimate[lane] - truth[k].mean[lane]) * pulled[k].count[lane]
-        add_moments(out.surplus[k], done, block.draw, block.lanes, world)
+        add_moments(out.surplus[k], done, block.draw, block.lanes)
 
 
 @helper

@@ -88,4 +88,4 @@ def _compiled_kernel(settings: Any, recording: Any) -> Any:
     (world, truth, *_), (_, table), (block, arms, memory, rng) = MEANS.args, PAY.args, SIGNATURE.args
     stages = map(numba.types.FunctionType, (MEANS, MEANS, SIGNATURE, PAY, SIGNATURE))
     state = (world, truth, table, block, arms, arms, memory, rng, settings, recording, numba.int64)
-    return compiled(kernel.play, numba.void(*stages, *state), no_cfunc_wrapper=True)
+    return compiled(kernel.play, numba.void(*stages, *state), no_cfunc_wrapper=True, _nrt=False)
