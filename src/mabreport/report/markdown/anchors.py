@@ -63,7 +63,7 @@ class Anchors:
                 raise self._fault(line, f"the link to #{name} leads nowhere. {hint}")
             final[ANCHOR * 2 + name] = name if name in ours else final[self._spellings[_letters(name)]]
         return re.sub(
-            rf'{ANCHOR}[^"<>]*(?=")', lambda found: html.escape(final.get(html.unescape(found[0]), found[0])), page
+            rf'{ANCHOR}[^"<>]*(?=")', lambda found: html.escape(final.get(html.unescape(found[0]), found[0])), str(page)
         )
 
 

@@ -11,18 +11,15 @@ from citeproc import Citation, CitationItem, CitationStylesBibliography, Citatio
 from citeproc.source.json import CiteProcJSON  # type: ignore[import-untyped]
 from markupsafe import Markup, escape
 
-from mabreport.core.errors import TextError
 from mabreport.core.experiment import Json
 from mabreport.report.markdown.anchors import Anchors
 from mabreport.report.markdown.bibtex import Library
-from mabreport.report.markdown.parser import KEY
 from mabreport.study.text import Bibliography
 
 _STYLE = "harvard-cite-them-right"
 # citeproc-py's own HTML leaves names and titles unescaped. So it writes plain text, with these around italics.
 _ITALIC, _UPRIGHT = "\ufdd6", "\ufdd7"
 _FORMATTER = SimpleNamespace(**vars(formatter.plain) | {"Italic": lambda text: f"{_ITALIC}{text}{_UPRIGHT}"})
-_CITED = re.compile(rf"(?P<before>.*?)(?P<year_only>-?)(?<!\w){KEY}(?P<after>.*)", re.DOTALL)
 
 
 class _Formatted(NamedTuple):
@@ -39,26 +36,16 @@ class Citations:
         self._works: dict[str, Json] = {}
         self._anchors: dict[str, str] = {}
 
-    def register(self, typed: str, anchors: Anchors) -> None:
-        """Note the works that a citation names. An unknown one is a TextError."""
-        for cited in _cited(typed):
-            if (key := cited["key"] or cited["braced"]) not in self._works:
-                self._works[key] = self.library.work(key)
-                self._anchors[key] = anchors.add_free(f"ref-{key}")
+    def register(self, key: str, anchors: Anchors) -> None:
+        """Note that a work is cited. An unknown one is a TextError."""
+        if key not in self._works:
+            self._works[key] = self.library.work(key)
+            self._anchors[key] = anchors.add_free(f"ref-{key}")
 
-    def html(self, typed: str) -> Markup:
-        """`[see @a, p. 3; @b]` gives (see A, 2002, p. 3; B, 1985), and `@a [p. 3]` gives A (2002, p. 3)."""
-        parts = []
-        for cited in _cited(typed):
-            key = cited["key"] or cited["braced"]
-            authors, year, _ = self._formatted[key]
-            link = Markup('<a class="citation" href="#{}">{{}}</a>').format(escape(self._anchors[key]))
-            if not typed.startswith("["):
-                locator = f", {cited['after'].strip(' []')}" if cited["after"] else ""
-                return link.format(Markup("{} ({}{})").format(authors, year, locator))
-            shown = year if cited["year_only"] else Markup("{}, {}").format(authors, year)
-            parts.append(cited["before"].lstrip() + link.format(shown) + cited["after"].rstrip())
-        return Markup("({})").format(Markup("; ").join(parts))
+    def link(self, key: str, shape: str) -> Markup:
+        """A link to the work's reference. `shape` is its words, with `{authors}` and `{year}` to fill in."""
+        shown = Markup(shape).format(**self._formatted[key]._asdict())
+        return Markup('<a class="citation" href="#{}">{}</a>').format(self._anchors[key], shown)
 
     def references(self) -> str:
         """The cited works, in alphabetical order."""
@@ -81,15 +68,6 @@ class Citations:
         return _format(self._works | lettered)
 
 
-def _cited(typed: str) -> list[re.Match[str]]:
-    """Each work in a citation, with the words before and after it."""
-    parts = re.split(r";(?=[^;]*@)|(?<=,)(?=\s*-?@)", typed[1:-1]) if typed.startswith("[") else [typed]
-    found = [_CITED.fullmatch(part.removesuffix(",")) for part in parts]
-    if not all(cited and "@" not in cited["after"] for cited in found):
-        raise TextError(f"the citation {typed} cannot be read. Write it as in [see @one, p. 3; @other].")
-    return list(filter(None, found))
-
-
 def _format(works: dict[str, Json]) -> dict[str, _Formatted]:
     source = CiteProcJSON([work | {"id": str(number)} for number, work in enumerate(works.values())])
     bibliography = CitationStylesBibliography(CitationStylesStyle(_STYLE, validate=False), source, _FORMATTER)
@@ -107,4 +85,4 @@ def _html(formatted: str) -> Markup:
 
 
 def _with_link(reference: Markup) -> Markup:
-    return Markup(re.sub(r"https?://[^\s<]*[^\s<.,]", r'<a href="\g<0>">\g<0></a>', reference))
+    return Markup(re.sub(r"https?://[^\s<]*[^\s<.,]", r'<a href="\g<0>">\g<0></a>', str(reference)))

@@ -1,14 +1,17 @@
 """Rewrites the LaTeX that MathJax accepts, on GitHub and in Jupyter, into the smaller dialect of math-core."""
 
 import re
+from collections.abc import Iterable, Iterator
 
-from mabreport.report.markdown.markers import HIDE_FROM_LATEX
+from mabreport.report.markdown.markers import HIDE, spelt_out
 
 MACROS = {
-    **dict.fromkeys(("mathclap", "mathllap", "mathrlap", "smash", "vcenter", "mathnormal", "ensuremath"), "{#1}"),
+    **dict.fromkeys(
+        ("mathclap", "mathllap", "mathrlap", "smash", "vcenter", "mathnormal", "ensuremath", "bbox"), "{#1}"
+    ),
     **dict.fromkeys(("clap", "llap", "rlap"), r"\text{#1}"),
     **dict.fromkeys(("href", "class", "cssId", "style", "colorbox"), "{#2}"),
-    **dict.fromkeys(("strut", "hfil", "hfill", "allowbreak", "nobreak", "protect"), "{}"),
+    **dict.fromkeys(("strut", "hfil", "hfill", "allowbreak", "nobreak", "protect", "oldstyle"), "{}"),
     "substack": r"\begin{subarray}{c}#1\end{subarray}",
     "displaylines": r"\begin{gathered}#1\end{gathered}",
     "eqalign": r"\begin{aligned}#1\end{aligned}",
@@ -17,6 +20,13 @@ MACROS = {
     "pmb": r"\boldsymbol{#1}",
     "mathbbm": r"\mathbb{#1}",
     "mathds": r"\mathbb{#1}",
+    "mathsfit": r"\mathsf{#1}",
+    "mit": r"\mathit{#1}",
+    "scr": r"\mathscr{#1}",
+    "nicefrac": "{#1}/{#2}",
+    "vspace": r"\vphantom{#1}",
+    "qed": r"\square",
+    "fcolorbox": r"\boxed{#3}",
     "intop": r"\int",
     "varliminf": r"\liminf",
     "varlimsup": r"\limsup",
@@ -44,44 +54,82 @@ def _group(depth: int) -> str:
 _GROUP = _group(12)
 """A pair of braces with all that it holds."""
 _DEFINITION = re.compile(
-    rf"\\(?:(?:re)?newcommand|providecommand)\*?\s*\{{?\s*(?P<name>\\[a-zA-Z]+)\s*\}}?\s*(?:\[(?P<count>\d)\])?\s*(?=\{{)"
+    rf"\\(?:(?:re)?newcommand|providecommand)\*?\s*\{{?\s*(?P<name>\\[a-zA-Z]+)\s*\}}?\s*"
+    r"(?:\[(?P<count>\d)\])?\s*(?:\[(?P<default>[^\]]*)\])?\s*(?=\{)"
     rf"|\\DeclareMathOperator(?P<star>\*?)\s*\{{?(?P<operator>\\[a-zA-Z]+)\}}?\s*(?P<shown>{_GROUP})"
 )
 _TEXT = re.compile(rf"\\(text(?:rm|bf|it|sf|tt|normal|up|md)?|[mh]box)\s*({_GROUP})", re.DOTALL)
+_THOUSANDS = re.compile(r"(?<![\w.,(\[{])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")  # but not the interval [1,100]
 _NUMBERING = re.compile(rf"\\(?:label|tag\*?)\s*{_GROUP}|\\(?:nonumber|notag){_END}")
+_SYMBOL_IN_TEXT = rf"\\(?!text|(?:ss|ae|oe|aa|it|bf|rm|em|tt|sf|sc){_END})[a-zA-Z]{{2,}}+(?!\s*\{{)"
+_SCRIPT = rf"(?:{_GROUP}|\\[a-zA-Z]+(?:{_GROUP})?|\w)"
 _SPELLINGS = (
+    (r"\\(begin|end)\s+\{", r"\\\1{"),
+    (r"\\tag\s*(\w)", r"\\tag{\1}"),
+    (rf"\\root\s*(.+?)\s*\\of{_END}", r"\\sqrt[\1]"),
+    (r"\\(?:raise|lower)\s*[-\d.]+\s*[a-z]{2}|\\[bB]igg?[lr]?\s*\.", ""),
+    (r"(\\[hv]space\*?\{[-\d.]+)px", r"\1pt"),
+    (r"(?<!\\)\^(\{[^{}]*\}|\w)'", r"^{\1}{}'"),
+    # An operator's name may be any formula, and anything may have limits.
+    (rf"\\operatorname\*\s*(?=\{{[^{{}}]*\\[a-zA-Z])({_GROUP})(?:\s*\\limits)?", r"\\mathop\1\\limits"),
+    (r"\\operatorname\s*(?=\{[^{}]*\\[a-zA-Z])", r"\\mathop"),
+    (rf"(\\(?:text|math(?!op))[a-z]*\s*{_GROUP})(?=\s*\\limits)", r"\\mathop{\1}"),
     (r"(?<!\\)((?:\\\\)+)\*?\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\1"),  # the space after a row
     (rf"\\(?:cr|newline){_END}", r"\\\\"),
     (r"\\\\\s*(?=\\end\{|\Z)", ""),
+    (r"\\rule\{0[a-z]{2}\}\{.*?\}|\\skew\s*(?:\d|\{.*?\})", ""),
     (r"\\hspace\*", r"\\hspace"),
-    (r"\\smash\[[tb]\]", r"\\smash"),
+    (r"(\\smash|\\bbox)\[.*?\]", r"\1"),
     (rf"\\(?:tiny|scriptsize|footnotesize|small|normalsize|large|Large|LARGE|huge|Huge){_END}", ""),
     (r"(\\[bB]igg?[lrm]?)\s*\{\s*(\\[a-zA-Z]+|\\?.)\s*\}", r"\1\2 "),
     (r"(\\(?:left|[bB]igg?l?))\s*<", r"\1\\langle "),
     (r"(\\(?:right|[bB]igg?r?))\s*>", r"\1\\rangle "),
-    (rf"\\mathop\s*({_GROUP})\s*\\limits\s*_\s*({_GROUP}|\\[a-zA-Z]+|\w)", r"\\mathop{\\underset{\2}\1}"),
+    (rf"\\mathop\s*({_GROUP})\s*\\limits\s*_\s*({_SCRIPT})", r"\\mathop{\\underset{\2}\1}"),
     (rf"(\\mathop\s*{_GROUP})\s*\\(?:no)?limits{_END}", r"\1"),
     (r"(\\(?:text)?color)\{#(\w)(\w)(\w)\}", r"\1[HTML]{\2\2\3\3\4\4}"),
     (r"(\\(?:text)?color)\{#(\w{6})\}", r"\1[HTML]{\2}"),
-    (r"\\tag\{\$?(?:\*|\\ast)\$?\}", r"\\tag{*}"),
     (r"\\require\{\w+\}|\\(?:begin|end)\{(?:subequations|math)\}", ""),
     (r"\\ref\{", r"\\eqref{"),
 )
 
 
-def rewritten(latex: str) -> str:
-    """The same formula, as math-core reads it."""
+def rewritten(formulas: Iterable[str]) -> Iterator[str]:
+    """The same formulas, as math-core reads them. One may define macros for those after it."""
+    defaults: dict[str, str] = {}
+    for latex in formulas:
+        for found in _DEFINITION.finditer(latex):
+            defaults.pop(found["name"], None)
+            if found["default"] is not None:
+                defaults[found["name"]] = found["default"]
+        yield _rewritten(_with_defaults(latex, defaults))
+
+
+def _with_defaults(latex: str, defaults: dict[str, str]) -> str:
+    """A macro's optional argument becomes an ordinary one."""
+
+    def called(found: re.Match[str]) -> str:
+        if found[1] not in defaults:
+            return found[0]
+        return f"{found[1]}{{{defaults[found[1]] if found[2] is None else found[2]}}}"
+
+    return re.sub(r"\\\w*command\W*\w+|(\\[a-zA-Z]+)(?:\[([^\]]*)\])?", called, latex)
+
+
+def _rewritten(latex: str) -> str:
+    latex = re.sub(r"\\verb(\W)(.*?)\1", lambda found: rf"\texttt{{{found[2].translate(HIDE)}}}", latex)
     latex = re.sub(r"\\.|(?<=\d)%|%.*\n|%", _comment, latex)
+    latex = re.sub(r"\\unicode\{x([\da-fA-F]{1,5})\}", lambda code: rf"\text{{{spelt_out(int(code[1], 16))}}}", latex)
+    latex = _THOUSANDS.sub(lambda number: number[0].replace(",", "{,}"), latex)
     latex = _TEXT.sub(_text, latex)
+    latex = _DEFINITION.sub(_definition, latex)
     for pattern, replacement in _SPELLINGS:
         latex = re.sub(pattern, replacement, latex, flags=re.DOTALL)
-    latex = _DEFINITION.sub(_definition, latex)
     if not re.search(r"\\g?def|command", latex):
         latex = re.sub(r"(?<!\\)#", r"\\#", latex)
     if r"\begin{eqnarray" in latex:
         latex = re.sub(r"&([^&]{0,20}?)&", r"&\1 ", latex)
     latex = re.sub(r"\\(begin|end)\{([a-zA-Z]+)(\*?)\}(\{\d+\}|\[[lcrtb]\])?", _environment, latex)
-    return _laid_out(latex)
+    return _laid_out(re.sub(rf"(?<=\\begin\{{array\}})\s*({_GROUP})", _columns, latex))
 
 
 def _comment(found: re.Match[str]) -> str:
@@ -99,13 +147,14 @@ def _definition(found: re.Match[str]) -> str:
 def _text(found: re.Match[str]) -> str:
     """Words may have any character, and formulas between them."""
     command = found[1] if found[1][-2:] in ("rm", "bf", "it", "sf", "tt") else "text"
-    parts = re.split(rf"(?<!\\)\$(.+?)\$|\\\((.+?)\\\)|\\ensuremath({_GROUP})", found[2][1:-1], flags=re.DOTALL)
+    formula = rf"(?<!\\)\$(.+?)\$|\\\((.+?)\\\)|\\ensuremath({_GROUP})|({_SYMBOL_IN_TEXT})"
+    parts = re.split(formula, found[2][1:-1], flags=re.DOTALL)
 
     def words(part: str) -> str:
-        shown = re.sub(r"\\?([_&$%]|#(?!\d))|(?<!\\)(\^)", lambda sign: sign[0][-1].translate(HIDE_FROM_LATEX), part)
+        shown = re.sub(r"\\?([_&$%]|#(?!\d))|(?<!\\)(\^)", lambda sign: sign[0][-1].translate(HIDE), part)
         return rf"\{command}{{{shown}}}"
 
-    written = "".join(words(part) if index % 4 == 0 else part or "" for index, part in enumerate(parts))
+    written = "".join(words(part) if index % 5 == 0 else part or "" for index, part in enumerate(parts))
     return f"{{{written}}}" if len(parts) > 1 else written
 
 
@@ -118,11 +167,17 @@ def _environment(found: re.Match[str]) -> str:
     return rf"\{edge}{{{name}{'' if name.endswith('matrix') else star}}}" + option * keeps_option
 
 
+def _columns(found: re.Match[str]) -> str:
+    """An array's columns, with `*{3}{c}` written out, and without the spacing of `@{…}`."""
+    columns = re.sub(r"\*\{(\d\d?)\}\{([lcr|]+)\}", lambda repeated: repeated[2] * int(repeated[1]), found[1][1:-1])
+    return "{" + (re.sub(r"@\{(?:\\\W|\\q?quad|\s)*\}", "", columns).strip() or "c") + "}"
+
+
 def _laid_out(latex: str) -> str:
     r"""MathJax allows rows, a `\tag` and a `\label` in any formula. math-core wants an environment around them."""
     numbered = re.fullmatch(rf"(?s)(.*?)\\begin\{{({_NUMBERED})\}}(.*)\\end\{{\2\}}(.*)", latex)
     if numbered and (not numbered[2].startswith("equation") or rf"\end{{{numbered[2]}}}" in numbered[3]):
-        return latex
+        return re.sub(rf"(\\(?:label|tag){_GROUP})\s*(\\end\{{aligned\}})", r"\2\1", latex)  # of a `split` within it
     before, name, body, after = numbered.groups() if numbered else ("", "", latex, "")
     numbering = [command for command in _NUMBERING.findall(body) if command.endswith("}")]
     if sum(command.startswith(r"\tag") for command in numbering) > 1 or len(numbering) > 2:

@@ -147,9 +147,9 @@ class Document:
         tokens = self._all("citation")
         for token in tokens:
             with self._blaming(token):
-                citations.register(token.content, self.anchors)
+                citations.register(token.meta["key"], self.anchors)
         for token in tokens:
-            _become_html(token, citations.html(token.content))
+            _become_html(token, citations.link(token.meta["key"], token.meta["shape"]))
         if tokens:
             notes = next(iter(self._all("footnote_block_open")), None)
             end = self._tokens.index(notes) if notes else len(self._tokens)

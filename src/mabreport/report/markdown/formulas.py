@@ -10,7 +10,9 @@ from math_core import LatexError, LatexToMathML
 
 from mabreport.core.errors import TextError
 from mabreport.report.markdown.dialect import MACROS, rewritten
-from mabreport.report.markdown.markers import ANCHOR, SHOW_IN_HTML
+from mabreport.report.markdown.markers import ANCHOR, SHOW, SHOW_IN_HTML, SPELT_OUT, spelt_out
+
+_TAG = re.compile(r"(\\tag\*?)\{((?:[^{}]|\{[^{}]*\})*)\}")
 
 
 class Latex(NamedTuple):
@@ -20,7 +22,7 @@ class Latex(NamedTuple):
 
 class FormulaError(TextError):
     def __init__(self, formulas: Sequence[Latex], index: int, cause: str) -> None:
-        source = " ".join(formulas[index].source.split()).translate(SHOW_IN_HTML)
+        source = " ".join(formulas[index].source.split()).translate(SHOW)
         super().__init__(f"the formula {source[:100]}{'…' * (len(source) > 100)} cannot be shown. {cause}")
         self.index = index
 
@@ -43,24 +45,49 @@ def convert(formulas: Sequence[Latex]) -> list[str]:
             labels.add(label)
         if r"\ref{" in formulas[index].source:  # it was converted as \eqref, which adds brackets
             converted[index] = re.sub(r'(<a href="[^"]*">)\((.*?)\)</a>', r"\1\2</a>", html)
-    return [html.translate(SHOW_IN_HTML) for html in converted]
+    return [SPELT_OUT.sub(lambda code: f"&#{code[1]};", html).translate(SHOW_IN_HTML) for html in converted]
 
 
 def _converted(formulas: Sequence[Latex]) -> list[str]:
-    sources, macros = [rewritten(formula.source) for formula in formulas], dict(MACROS)
-    snippets = [(source, formula.display) for source, formula in zip(sources, formulas, strict=True)]
+    """What math-core does not know is looked up elsewhere, and then it tries again."""
+    sources, macros = list(rewritten(formula.source for formula in formulas)), dict(MACROS)
+    sources = [_TAG.sub(_plain_tag, source) for source in sources]
     while True:
         converter = LatexToMathML(
             macros=macros, global_group=True, allow_unreliable_rendering=True, fancy_error=False, id_prefix=ANCHOR
         )
         try:
-            return converter.convert_all(snippets)
+            return converter.convert_all([(source, f.display) for source, f in zip(sources, formulas, strict=True)])
         except LatexError as error:
             place, _, cause = str(error).partition(" ")
-            unknown = re.match(r'Unknown command "\\(\w+)"', cause)
-            if not (unknown and unknown[1] not in macros and (symbol := _symbol(unknown[1]))):
-                raise FormulaError(formulas, int(place.removeprefix("input").split(":")[0]), cause) from error
-            macros[unknown[1]] = symbol
+            index, name = int(place.removeprefix("input").split(":")[0]), cause.partition('"')[2].strip('\\".')
+            if cause.startswith("Unknown command") and name not in macros and (symbol := _symbol(name)):
+                macros[name] = symbol
+            elif cause.startswith("Unknown color") and (recoloured := _with_colour(name, sources)) != sources:
+                sources = recoloured
+            else:
+                raise FormulaError(formulas, index, cause) from error
+
+
+def _plain_tag(tag: re.Match[str]) -> str:
+    r"""math-core takes only letters and digits in a `\tag`. So `\tag{$\star$}` is typeset first, and then spelt out."""
+    try:
+        latex = tag[2].replace("$", "") if "\\" in tag[2] else rf"\text{{{tag[2].replace('$', '')}}}"
+        shown = mathml(latex).striptags()
+    except FormulaError:
+        return tag[0]  # which fails again, now within its own formula
+    return tag[1] + "{" + re.sub(r"[^a-zA-Z0-9]", lambda char: spelt_out(ord(char[0])), shown) + "}"
+
+
+def _with_colour(name: str, sources: list[str]) -> list[str]:
+    """MathJax knows the colours of CSS, and so does Pillow."""
+    from PIL.ImageColor import getrgb
+
+    try:
+        code = bytes(getrgb(name)[:3]).hex()
+    except ValueError:
+        return sources
+    return [source.replace(f"color{{{name}}}", f"color[HTML]{{{code}}}") for source in sources]
 
 
 def _symbol(command: str) -> str | None:

@@ -1,5 +1,6 @@
 """Characters that carry our own information through Jinja and Markdown. Unicode reserves them for such inner use."""
 
+import html
 import re
 
 BRACE = "\ufdd0"
@@ -8,17 +9,23 @@ ANCHOR = "\ufdd1"
 """Precedes each id of the author's, until the page's own ids are known."""
 HELD = re.compile("\ufdd2(\\d+)\ufdd3")
 LINE = re.compile("\ufdd4(\\d+)\ufdd5")
+SPELT_OUT = re.compile(r"UNICODE(\d+)U")
 
-_SPECIAL = "\\{}$&#^_%~\"'`"
-_STAND_INS = "".join(chr(0xFDE0 + index) for index in range(len(_SPECIAL)))
-HIDE_FROM_LATEX = str.maketrans(_SPECIAL, _STAND_INS)
-"""For `str.translate`: replaces the characters that LaTeX would read as commands."""
-SHOW_IN_HTML = str.maketrans({**dict(zip(_STAND_INS, _SPECIAL, strict=True)), "&".translate(HIDE_FROM_LATEX): "&amp;"})
+_STAND_INS = {char: chr(0xFDE0 + index) for index, char in enumerate("\\{}$&#^_%~\"'`|")}
+HIDE = str.maketrans(_STAND_INS)
+"""For `str.translate`: replaces the characters that mean something in a formula, or that would end a piece of code."""
+SHOW = str.maketrans({stand_in: char for char, stand_in in _STAND_INS.items()})
+SHOW_IN_HTML = str.maketrans({stand_in: html.escape(char) for char, stand_in in _STAND_INS.items()})
 
 
 def held(number: int) -> str:
     """Holds the place of a figure, a claim or a formula. `HELD` finds it."""
     return f"\ufdd2{number}\ufdd3"
+
+
+def spelt_out(code_point: int) -> str:
+    """Stands for a character where only letters and digits are allowed. `SPELT_OUT` finds it."""
+    return f"UNICODE{code_point}U"
 
 
 def line(number: int) -> str:

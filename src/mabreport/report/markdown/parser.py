@@ -4,7 +4,6 @@ Formulas never reach it, because their LaTeX is full of what Markdown would read
 """
 
 import re
-from collections.abc import Callable
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -15,16 +14,12 @@ from mdit_py_plugins.gfm import gfm_plugin
 from mabreport.report.markdown import markers
 from mabreport.study.text.pieces import ATTRIBUTES
 
-KEY = r"@(?:\{(?P<braced>[^{}\s]+)\}|(?P<key>\w+(?:[:.#$%&+?~/-]+\w+)*))"
-"""A citation's key, as pandoc reads it."""
-
-_HELD = markers.HELD
-_BRACKETED_CITATION = re.compile(rf"\[(?=(?:[^\[\]]*[\s;-])?{KEY})([^\[\]]*)\](?![(\[])")
-_CITATION_IN_TEXT = re.compile(rf"(?<![\w/@.]){KEY}(?: \[(?![@^])(?P<locator>[^\[\]@]+)\](?![(\[]))?")
+_KEY = r"@(?:\{(?P<braced>[^{}\s]+)\}|(?P<key>\w+(?:[:.#$%&+?~/-]\w+)*))"
+_CITATION = re.compile(rf"(?<![\w/@.])(?P<dash>-?){_KEY}")
+_IN_BRACKETS = re.compile(rf"\[(?=(?:[^\[\]]*[\s;])?-?{_KEY})(?P<inside>[^\[\]]*)\]")
+_LOCATOR = re.compile(r" \[(?!\^)([^\[\]@]+)\](?![(\[])")
 _EMOJI = re.compile(r"(?<![^\W_]):[a-z\d_+-]+:(?![^\W_])")
 _HTML_ANCHOR = re.compile(r"""<\w+ (?:[^<>]* )?(?:id|name)=["']?([^\s"'<>]+)""")
-
-InlineRule = Callable[[StateInline, bool], bool]
 
 
 @cache
@@ -34,7 +29,7 @@ def parser() -> MarkdownIt:
     markdown.core.ruler.disable("footnote_tail")  # the document runs it, once it has read its claims
     markdown.inline.add_terminator_char(markers.held(0)[0])
     markdown.inline.ruler.before("text", "held", _held)
-    for rule in (_inline_footnote, _citation, _image_attributes, _emoji, _html_anchor):
+    for rule in (_inline_footnote, _citations_in_brackets, _citation, _image_attributes, _emoji, _html_anchor):
         markdown.inline.ruler.push(rule.__name__, rule)
     is_safe = markdown.validateLink
     markdown.validateLink = lambda url: url.startswith("data:image/") or is_safe(url)  # type: ignore[method-assign]
@@ -55,7 +50,7 @@ def _take(state: StateInline, silent: bool, found: re.Match[str], kind: str, con
 
 
 def _held(state: StateInline, silent: bool) -> bool:
-    found = _HELD.match(state.src, state.pos, state.posMax)
+    found = markers.HELD.match(state.src, state.pos, state.posMax)
     return found is not None and _take(state, silent, found, "held", found[0])
 
 
@@ -64,14 +59,44 @@ def _inline_footnote(state: StateInline, silent: bool) -> bool:
     return bool(re.compile(r"\^\[[^\]]* ").match(state.src, state.pos)) and footnote_inline(state, silent)
 
 
-def _citation(state: StateInline, silent: bool) -> bool:
-    if silent or state.linkLevel or "cites" not in state.env:
+def _citations_in_brackets(state: StateInline, silent: bool) -> bool:
+    """`[see @a, p. 3; -@b]` gives (see A, 2002, p. 3; 1985)."""
+    found = _IN_BRACKETS.match(state.src, state.pos, state.posMax)
+    if not found or silent or state.linkLevel or "cites" not in state.env:
         return False
-    if found := _BRACKETED_CITATION.match(state.src, state.pos, state.posMax):
-        return _take(state, silent, found, "citation", found[0])
-    found = _CITATION_IN_TEXT.match(state.src, state.pos, state.posMax)
-    is_cited = found is not None and state.env["cites"](found["key"] or found["braced"])  # or else it is a user name
-    return found is not None and is_cited and _take(state, silent, found, "citation", found[0])
+    state.pending += "("
+    _read_to_bracket(state, *found.span("inside"))
+    return True
+
+
+def _citation(state: StateInline, silent: bool) -> bool:
+    """Outside brackets, `@a [p. 3]` gives A (2002, p. 3), and a key that the bibliography lacks is a user name."""
+    found = _CITATION.match(state.src, state.pos, state.posMax)
+    if not found or silent or state.linkLevel or "cites" not in state.env:
+        return False
+    key, in_brackets = found["key"] or found["braced"], state.env.get("in_brackets")
+    if not in_brackets and not state.env["cites"](key):
+        return False
+    shape = ("{year}" if found["dash"] else "{authors}, {year}") if in_brackets else found["dash"] + "{authors} ({year}"
+    locator = None if in_brackets else _LOCATOR.match(state.src, found.end(), state.posMax)
+    _take(state, silent, found, "citation", found[0])
+    state.tokens[-1].meta |= {"key": key, "shape": shape if in_brackets or locator else f"{shape})"}
+    if locator:
+        state.pending += ", "
+        _read_to_bracket(state, *locator.span(1))
+    return True
+
+
+def _read_to_bracket(state: StateInline, start: int, end: int) -> None:
+    """The words around a citation's key are Markdown too."""
+    limit, state.pos, state.posMax, state.env["in_brackets"] = state.posMax, start, end, True
+    first = len(state.tokens)
+    state.md.inline.tokenize(state)
+    state.pos, state.posMax, state.env["in_brackets"] = end + 1, limit, False
+    for token in state.tokens[first:]:
+        if token.type == "text":
+            token.content = token.content.replace("--", "–")  # a range of pages
+    state.pending += ")"
 
 
 def _image_attributes(state: StateInline, silent: bool) -> bool:

@@ -1,6 +1,5 @@
 """Reads a text that has been filled in into one flat list of tokens, each of which knows its line as typed."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -148,4 +147,5 @@ def words(tokens: Sequence[Token]) -> str:
         for token in tokens
         if token.type != "html_inline"
     )
-    return re.sub(r"\s+", " ", "".join(char if char.isprintable() else " " for char in "".join(parts))).strip()
+    shown = "".join(parts).translate(markers.SHOW)
+    return " ".join("".join(char if char.isprintable() else " " for char in shown).split())

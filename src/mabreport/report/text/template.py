@@ -38,7 +38,7 @@ def filled_in(text: AuthorText, names: dict[str, Any], fault: Fault) -> tuple[st
 
 class _ProseSandbox(Sandbox):
     def __init__(self, text: AuthorText) -> None:
-        super().__init__(loader=FunctionLoader(lambda _: None), finalize=values.in_prose)
+        super().__init__(loader=FunctionLoader(lambda _: None), finalize=values.in_prose, keep_trailing_newline=True)
         self.filters |= {"in_code": values.in_code, "in_formula": values.in_formula}
         self._text = text
 

@@ -28,11 +28,11 @@ def in_prose(value: Any) -> Any:
 
 
 def in_code(value: Any) -> str:
-    """Code shows a label without Markdown's escapes. Its backticks are hidden, or they would end the code."""
+    """Code shows a label without Markdown's escapes. A backtick or a bar in it must not end the code."""
     if isinstance(value, list | tuple):
         return ", ".join(map(in_code, value))
     if isinstance(value, Label | AgentView):
-        return _words(value).replace("`", "`".translate(markers.HIDE_FROM_LATEX))
+        return _words(value).translate(markers.HIDE)
     return _without_markers(value, "code")
 
 
@@ -41,7 +41,7 @@ def in_formula(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(in_formula, value))
     if isinstance(value, Label | AgentView):
-        return rf"\text{{{_words(value).translate(markers.HIDE_FROM_LATEX)}}}"
+        return rf"\text{{{_words(value).translate(markers.HIDE)}}}"
     written = _without_markers(value, "a formula")
     if not _QUANTITY.fullmatch(written):
         return written

@@ -13,9 +13,12 @@ SAME_PARAGRAPH = r"(?:[^\n]|\n(?![ \t>]*\n))"
 """Any character that does not end a paragraph."""
 
 _TEXT = r"\\(?:text[a-z]*|[mh]box|tag)\{(?:[^{}]|\{[^{}]*\})*\}"  # it may hold dollar signs of its own
-_IN_DOLLARS = re.compile(rf"((?:{_TEXT}|\\.|(?![$`]|\n[ \t>]*(?:\||[-*+] .*\$)){SAME_PARAGRAPH})++)\$(?!\{{\{{)")
+_COMMENT = r"(?s:<!--.*?-->|\{#\s.*?#\})"  # so may this
+_IN_DOLLARS = re.compile(
+    rf"((?:{_TEXT}|{_COMMENT}|\\.|(?![$`]|\n[ \t>]*(?:\||[-*+] .*\$)){SAME_PARAGRAPH})++)\$(?!\{{\{{)"
+)
 _IN_BACKTICKS = re.compile(r"`([^`]+)`\$")
-_IN_DOUBLE_DOLLARS = re.compile(rf"((?:{_TEXT}|\\.|[^$`]|\$(?!\$))++)\$\$", re.DOTALL)
+_IN_DOUBLE_DOLLARS = re.compile(rf"((?:{_TEXT}|{_COMMENT}|\\.|[^$`]|\$(?!\$))++)\$\$", re.DOTALL)
 _SIGN = re.compile(r"[\\^_=]")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
@@ -32,10 +35,7 @@ def formula_at(text: str, opener: re.Match[str]) -> Formula | None:
     if opener[0] == "$":
         return _in_dollars(text, opener.end())
     if opener[0] == "$$":
-        found = _IN_DOUBLE_DOLLARS.match(text, opener.end())
-        if not found or (re.search(r"\n\s*\n", found[1]) and not _ends_line(text, found.end())):
-            return None
-        return Formula(found[1], True, found.end())
+        return _in_double_dollars(text, opener.end())
     if opener[0][-1] in "([":
         return _in_brackets(text, opener)
     if opener[0].startswith(r"\begin"):
@@ -48,9 +48,17 @@ def _in_dollars(text: str, start: int) -> Formula | None:
     found = _IN_BACKTICKS.match(text, start)
     if not found:
         found = _IN_DOLLARS.match(text, start)
-        if not found or _is_prose(text[: start - 1][-1:], found[1], text[found.end() : found.end() + 2]):
+        if not found or _is_prose(text[max(start - 2, 0) : start - 1], found[1], text[found.end() : found.end() + 2]):
             return None
     return Formula(found[1], False, found.end())
+
+
+def _in_double_dollars(text: str, start: int) -> Formula | None:
+    found = _IN_DOUBLE_DOLLARS.match(text, start)
+    if not found or re.fullmatch(r"[,.]?( [a-z]{2,},?)* ", found[1]):  # from $$ to $$$
+        return None
+    spans_paragraphs = re.search(r"\n\s*\n", found[1])
+    return None if spans_paragraphs and not _ends_line(text, found.end()) else Formula(found[1], True, found.end())
 
 
 def _is_prose(before: str, between: str, after: str) -> bool:
@@ -61,6 +69,8 @@ def _is_prose(before: str, between: str, after: str) -> bool:
         return True
     if between[0].isdigit() and (after[:1].isdigit() or (opens_another and " " in between and not has_signs)):
         return True  # $5-$6, and $5 ($x$ more)
+    if between[0].isdigit() and "\\" not in between and re.search(r"[^\W\d_]{2},? [^\W\d_]{2}", between):
+        return True  # $5 here, and there 6$
     if between == between.strip():
         return False
     if opens_another and not (between[0].isspace() and between[-1].isspace() and has_signs):  # $5 or $6, $A and $B
@@ -73,7 +83,9 @@ def _in_brackets(text: str, opener: re.Match[str]) -> Formula | None:
     r"""`\(…\)` and `\[…\]`, which Jupyter writes with two backslashes. Markdown also writes a plain [1] as `\[1\]`."""
     display = opener[0].endswith("[")
     closer = re.escape(opener[0][:-1] + ("]" if display else ")"))
-    found = re.compile(rf"((?:(?!{closer})(?:\\.|(?!`){SAME_PARAGRAPH}))++){closer}").match(text, opener.end())
+    found = re.compile(rf"((?:(?!{closer})(?:{_COMMENT}|\\.|(?!`){SAME_PARAGRAPH}))++){closer}").match(
+        text, opener.end()
+    )
     if not found:
         return None
     latex = found[1]

@@ -13,7 +13,7 @@ ATTRIBUTES = r"""\{ *(?:(?:[#.][\w:.-]+|-|[\w-]+=(?:"[^"\n]*"|[^\s{}]+)) *)++\}"
 END_OF_RAW = re.compile(r"\{%[-+]?\s*endraw\s*[-+]?%\}")
 START_OF_RAW = re.compile(r"\{%[-+]?\s*raw\s*-?%\}")
 
-_ADDRESS = r"(?:https?://|\]\()[^\s{<`)]*\$[^\s{)]*"  # a dollar sign in it starts no formula
+_ADDRESS = r"(?:https?://|\]\()[^\s{<`)]*\$[^\s{<`)]*"  # a dollar sign in it starts no formula
 _MARKDOWN = rf"(?P<formula>{OPENER})|(?P<code>`+)|\\[^{{\n]|{_ADDRESS}"
 _TEMPLATE = rf"{_MARKDOWN}|(?P<html><!--)|(?P<jinja>\{{[{{%]|(?!{ATTRIBUTES})\{{#)"
 _IN_TAG = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|%\}|[{}]""", re.DOTALL)
