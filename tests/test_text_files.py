@@ -118,9 +118,11 @@ def test_without_a_bibliography_a_citation_stays_text():
 def test_references_list_the_cited_works_and_stay_text(tmp_path):
     bibtex = r"""
     @string{place = "Test"}
-    @inproceedings{b, author = {M{\"u}ller, A. and van der Test, B.}, title = {On $\epsilon$ <script> & 5%}, crossref = {p}}
+    @inproceedings{b, author = {M{\"u}ller, A. and van der Test, B.},
+        title = {On $\epsilon$ <script> & 5%}, crossref = {p}}
     @proceedings{p, title = place # " Proceedings", year = 2020}
-    @ONLINE{a, AUTHOR = {M{\"u}ller, A. and van der Test, B.}, TITLE = {A page}, date = {2020-05}, url = {https://example.org/a_b?c&d}}
+    @ONLINE{a, AUTHOR = {M{\"u}ller, A. and van der Test, B.}, TITLE = {A page}, date = {2020-05},
+        url = {https://example.org/a_b?c&d}}
     @misc{c, author = {{Test Lab} and others}, title = {Notes}, eprint = {0000.00000}, archivePrefix = {arXiv}}
     """
     write(tmp_path, {"r.bib": bibtex})

@@ -97,7 +97,8 @@ def test_braces_in_code_are_shown_as_typed(code):
 
 
 def test_braces_in_code_are_live_where_they_start_with_a_known_name():
-    text = "{% set m = n * 2 %}\n```\n{% for x in items %}\n{{ x }} {{ m }} {{ y }} {{ '%03d' | format(n) }}\n{% endfor %}\n```"
+    row = "{{ x }} {{ m }} {{ y }} {{ '%03d' | format(n) }}"
+    text = "{% set m = n * 2 %}\n```\n{% for x in items %}\n" + row + "\n{% endfor %}\n```"
     assert "<code>a_b 4 {{ y }} 002\n*c* 4 {{ y }} 002\n</code>" in body(text, n=2, items=[Label("a_b"), Label("*c*")])
     assert (
         shown("`{% raw %}{{ n }}{% endraw %}` {% raw %}`{{ n }}` {{ n }}{% endraw %}", n=2)

@@ -18,7 +18,7 @@ EXPECTED = {
         "@misc{tiny, title = {{Tiny Bandits}}, year = {{2024}}}",
     ],
     "lecture": [
-        "Let ⟦𝒜={1,…,K}⟧ be the arms, with means ⟦μa∈ℝ⟧.",
+        "Let ⟦𝒜={1,...,K}⟧ be the arms, with means ⟦μa∈ℝ⟧.",
         "⟦Rn=nμ∗−𝔼[∑t=1nXt].(1)⟧ We bound ⟦(1)⟧ by way of ⟦(2)⟧.",
         "bylinearityint/=∑aΔa𝔼[Ta(n)]⟧",
         "/=O(logn)(UCB)⟧",
@@ -42,7 +42,8 @@ EXPECTED = {
     "blog": [
         "We spent $1,200 on ads last month ($40/day), and 30% of it -- about $360 -- went to the worse banner. 💸 "
         "In Canada that is 500$ or 600$, at ~5% to ~10% tax. So...",
-        "worth $2 and the rate is ⟦p⟧. With ⟦K⟧ banners, trying each ⟦n⟧ times costs ⟦2nK⟧ dollars. Our agent gave up $",
+        "worth $2 and the rate is ⟦p⟧. With ⟦K⟧ banners, trying each ⟦n⟧ times costs ⟦2nK⟧ dollars.",
+        "Our agent gave up $",
         "{% for post in site.posts %} {# one per line #} <li>{{ post.title | escape }}</li> {% endfor %}",
         "and {{ page.title }} is the heading.",
     ],
@@ -55,7 +56,7 @@ FAULTS_IN_THE_PAGE = """() => {
         ...ids.filter((id, index) => ids.indexOf(id) != index || /[\\ufdd0-\\ufdef]/.test(id)),
         ...all(".text a[href^='#']").filter(link => !ids.includes(decodeURIComponent(link.hash.slice(1)))),
         ...all(".text img").filter(image => !image.naturalWidth),
-        ...all(".text math").map(formula => formula.querySelector("mi, mtext")).filter(sign => sign && !beginsInView(sign)),
+        ...all(".text math").map(math => math.querySelector("mi, mtext")).filter(sign => sign && !beginsInView(sign)),
         ...all(".text > *").filter(element => element.getBoundingClientRect().right > innerWidth),
     ].map(fault => fault.outerHTML?.slice(0, 200) ?? fault);
 }"""

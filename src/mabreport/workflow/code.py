@@ -25,7 +25,10 @@ PACKAGES = {
     "reduce": ("scipy",),
     "plot": ("matplotlib",),
     "overview": ("matplotlib",),
-    "render": ("latex2mathml", "markdown-it-py", "mdit-py-plugins", "pylatexenc", "ruamel.yaml"),
+    "render": (
+        *("markdown-it-py", "mdit-py-plugins", "emoji", "math-core", "latex2mathml", "bibtexparser", "citeproc-py"),
+        *("pylatexenc", "ruamel.yaml"),
+    ),
 }
 
 

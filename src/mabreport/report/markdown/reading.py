@@ -137,7 +137,7 @@ class Reader:
 
 def html_token(html: str, line: int) -> Token:
     """HTML of our own, which is written out as it is."""
-    return Token("html_inline", "", 0, content=html, meta={"line": line})
+    return Token("html_inline", "", 0, content=str(html), meta={"line": line})
 
 
 def words(tokens: Sequence[Token]) -> str:

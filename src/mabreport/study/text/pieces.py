@@ -59,6 +59,8 @@ def pieces(text: str, template: bool = True) -> Iterator[Piece]:
         yield Piece(Kind.PROSE, done, piece.start)
         yield piece._replace(raw=piece.start < raw_until)
         done = position = piece.end
+        if piece.kind is Kind.UNCLOSED and text[piece.start] in "{<":  # the text cannot be rendered, so read no further
+            position, blocks = len(text), []
         if piece.kind is Kind.TAG and START_OF_RAW.match(text, piece.start):
             raw_until = end.start() if (end := END_OF_RAW.search(text, done)) else 0
         if blocks and blocks[0].start < done:  # what looked like code was inside this piece
