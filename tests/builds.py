@@ -25,7 +25,7 @@ def start(folder, *arguments):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 90
     while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.005)

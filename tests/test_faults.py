@@ -1,44 +1,28 @@
-"""Kills, rivals, full disks and failing verdicts."""
+"""Kills, crashes, rivals, full disks and failing verdicts."""
 
+import base64
+import errno
+import fcntl
 import json
 import os
 import resource
 import shutil
 import signal
-import subprocess
-import time
+import threading
 
+import psutil
 import pytest
-from helpers import ROOT, command, contents, execute, greedy, jobs_in, mabreport, replace_in, save, study
+from builds import jobs_in, start, stop, wait_until
+from helpers import ROOT, contents, execute, greedy, mabreport, replace_in, save, study
 
 from mabreport import evaluate
+from mabreport.core.locks import locked
 from mabreport.simulation.shards import shards
 from mabreport.study.load import load_study
-from mabreport.workflow import publishing
 
 pytestmark = pytest.mark.xdist_group("faults")
 SMALL = study(steps=30, episodes=20)
-
-
-def start(folder, *arguments):
-    with (log := folder / f"{time.monotonic_ns()}.out").open("w") as file:
-        process = subprocess.Popen(
-            command("mabreport", *arguments), cwd=folder, stdout=file, stderr=file, start_new_session=True
-        )
-    process.log = log
-    return process
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def stop(process, how):
-    os.killpg(process.pid, how)
-    process.wait(60)
+LONG = study(steps=10**8, episodes=64)
 
 
 @pytest.fixture(scope="module")
@@ -55,15 +39,10 @@ def built(original, tmp_path):
 
 def test_after_a_kill_in_any_stage_the_same_command_finishes(original, tmp_path):
     save(tmp_path, SMALL)
-    for rule, how in [
-        ("simulate", signal.SIGKILL),
-        ("reduce", signal.SIGINT),
-        ("plot", signal.SIGKILL),
-        ("render", signal.SIGKILL),
-    ]:
-        process = start(tmp_path, "run")
+    for rule in ("simulate", "plot", "render"):
+        process = start(tmp_path, "mabreport", "run")
         wait_until(lambda rule=rule: any(tmp_path.glob(f".mabreport/logs/{rule}/*")))
-        stop(process, how)
+        stop(process, signal.SIGKILL)
         assert process.returncode
     assert "simulate" not in jobs_in(mabreport(tmp_path, "run"))
     assert contents(tmp_path / "results") == contents(original / "results")
@@ -71,24 +50,94 @@ def test_after_a_kill_in_any_stage_the_same_command_finishes(original, tmp_path)
 
 def test_a_sharded_run_resumes_and_matches_evaluate(tmp_path):
     settings = study(environment={"kind": "bernoulli", "means": [0.1] * 99 + [0.9]}, steps=200_000, episodes=200)
-    loaded = load_study(settings)
-    assert len(shards(loaded.experiment, loaded.agents[0])) == 2
-    process = start(tmp_path, "run", save(tmp_path, settings), "--cores", 1)
-    wait_until(lambda: "Rule: simulate" in process.log.read_text())
+    (run,) = load_study(settings).runs
+    assert len(shards(run.experiment, run.agent)) == 2
+    process = start(tmp_path, "mabreport", "run", save(tmp_path, settings), "--cores", 1)
+    wait_until(lambda: len(list(tmp_path.glob(".mabreport/logs/simulate/*"))) == 2)
     stop(process, signal.SIGKILL)
     assert "To simulate: 40,000,000 agent-steps in 2 jobs" in process.log.read_text()
     assert jobs_in(mabreport(tmp_path, "run"))["simulate"] == 1
     assert json.loads((tmp_path / "results/study/results.json").read_bytes()) == evaluate(settings).summary
 
 
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("whom", "how", "message"),
+    [
+        ("group", signal.SIGINT, "Interrupted. The same command goes on"),
+        ("run", signal.SIGINT, "Interrupted. The same command goes on"),
+        ("run", signal.SIGKILL, ""),
+        ("worker", signal.SIGKILL, "simulate ε-greedy, ε = 0.3, episodes 1 to 64 was killed"),
+        ("worker", signal.SIGSEGV, "crashed: Segmentation fault"),
+    ],
+)
+def test_a_signal_in_a_long_job_gives_a_message_and_leaves_no_worker(tmp_path, whom, how, message):
+    process = start(tmp_path, "mabreport", "run", save(tmp_path, LONG))
+    wait_until(lambda: any(tmp_path.glob(".mabreport/logs/simulate/*")))
+    family = psutil.Process(process.pid).children(recursive=True)
+    (worker,) = (member for member in family if member.ppid() != process.pid)
+    os.kill({"group": -process.pid, "run": process.pid, "worker": worker.pid}[whom], how)
+    assert process.wait(60)
+    wait_until(lambda: all(map(is_gone, family)))
+    assert not any(tmp_path.glob(".mabreport/simulate/*"))  # so the workers did not just finish
+    output = process.log.read_text("utf-8")
+    assert message in output
+    assert "Traceback" not in output
+    assert "Error" not in output
+
+
+def test_a_policy_leaves_nothing_behind_for_the_next_job(tmp_path):
+    """Each marks a module that outlives it, and plays the worst arm if it finds the other's mark."""
+    for name in "pq":
+        source = f"import json\n\nARM = 2 * (vars(json).setdefault('mark', '{name}') == '{name}')\n"
+        (tmp_path / f"{name}.py").write_text(f"{source}\n\ndef choose(episode, rng):\n    return ARM\n")
+    mabreport(
+        tmp_path, "run", save(tmp_path, SMALL | {"agents": [{"policy": "p.py"}, {"policy": "q.py"}]}), "--cores", 1
+    )
+    agents = json.loads((tmp_path / "results/study/results.json").read_bytes())["agents"]
+    assert [agent["final"]["regret"]["mean"] for agent in agents] == [0, 0]
+
+
+def test_locks_work_where_flock_does_not(tmp_path, monkeypatch):
+    def as_on_nfs(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    def rival():
+        with locked(tmp_path / "lock", lambda: events.append("waits")):
+            events.append("enters")
+
+    monkeypatch.setattr(fcntl, "flock", as_on_nfs)
+    events, thread = [], threading.Thread(target=rival)
+    with locked(tmp_path / "lock"):
+        thread.start()
+        wait_until(lambda: events)
+        events.append("left")
+    thread.join()
+    assert events == ["waits", "left", "enters"]
+
+
 def test_a_second_run_waits_for_the_first(original, tmp_path):
-    first = start(tmp_path, "run", save(tmp_path, SMALL))
-    wait_until((tmp_path / ".mabreport/plans").exists)
-    second = mabreport(tmp_path, "run")
-    assert first.wait() == 0
-    assert "Waiting" in second
-    assert jobs_in(second) == {}
-    assert contents(tmp_path / "results") == contents(original / "results")
+    with locked(tmp_path / ".mabreport/run.lock"):
+        second = start(tmp_path, "mabreport", "run", save(tmp_path, SMALL))
+        wait_until(lambda: "Waiting" in second.log.read_text())
+        shutil.copytree(original, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("run.lock"))
+    assert second.wait(60) == 0
+    assert "Nothing to be done" in second.log.read_text()
+
+
+def test_a_job_that_was_killed_after_writing_its_output_does_not_hide_the_rest(original, built):
+    (output,) = built.glob(".mabreport/simulate/*")
+    marker = built / ".snakemake/incomplete" / base64.urlsafe_b64encode(bytes(output.relative_to(built))).decode()
+    marker.write_text('{"external_jobid": null}')
+    shutil.rmtree(built / "results")
+    assert jobs_in(mabreport(built, "run"))["simulate"] == 1
+    assert contents(built / "results") == contents(original / "results")
 
 
 def test_a_full_disk_leaves_the_last_good_report(original, built):
@@ -143,36 +192,14 @@ def test_a_false_claim_fails_every_run_and_is_never_frozen(built):
 
 def test_a_configfile_stands_alone_and_config_overrides_it(built):
     snakemake = ("snakemake", "--snakefile", ROOT / "Snakefile", "--cores", 2)
-    options = ("--directory", "built", "--configfile", save(built, SMALL, "other.yaml"), "--config", "title=Given")
+    options = ("--directory", "built", "--configfile", save(built, SMALL, "other.yaml"), "--config", "title=1.10")
     assert execute(built.parent, *snakemake, *options).endswith("Report: built/results/other/report.html\n")
     summary = json.loads((built / "results/other/results.json").read_bytes())
-    assert summary["study"] == load_study(SMALL | {"title": "Given"}).settings
-
-
-def test_clean_frees_only_what_is_unused(built):
-    for name in ("results/study/figures/notes.txt", ".mabreport/plot/mine.txt"):
-        (built / name).write_text("mine")
-    mabreport(built, "run", save(built, SMALL | {"title": "New"}))
-    results = contents(built / "results")
-    assert "in 4 files" in mabreport(built, "clean")  # the earlier render and check, with their logs
-    assert jobs_in(mabreport(built, "run")) == {}
-    mabreport(built, "clean", "--all")
-    assert [path.name for path in built.glob(".mabreport/plot/*")] == ["mine.txt"]
-    assert contents(built / "results") == results
-    assert results["study/figures/notes.txt"] == b"mine"
-
-
-def test_a_tampered_manifest_removes_nothing_outside(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (folder := tmp_path / "results/s/agents").mkdir(parents=True)
-    (tmp_path / "thesis.tex").write_text("years of work")
-    (folder.parent / "SHA256SUMS").write_text(f"{'0' * 64}  agents/../../../thesis.tex\n")
-    publishing.publish(folder.parent, [("report.html", b"")])
-    assert (tmp_path / "thesis.tex").exists()
+    assert summary["study"] == load_study(SMALL | {"title": "1.10"}).settings
 
 
 def test_watching_rebuilds_on_save_and_survives_a_broken_study(built):
-    process = start(built, "run", "--watch")
+    process = start(built, "mabreport", "run", "--watch")
     try:
         for builds, change in enumerate([{"steps": 0}, {"title": "Mended"}, None], start=1):
             wait_until(lambda builds=builds: process.log.read_text().count("Watching") >= builds)

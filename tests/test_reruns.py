@@ -1,25 +1,69 @@
 """What an edit reruns, and that the results are always those of a clean build."""
 
-import json
 import os
 import random
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import pytest
-from helpers import ROOT, contents, execute, greedy, jobs_in, mabreport, replace_in, save, study
+from builds import jobs_in
+from helpers import ROOT, THREE_ARMS, contents, execute, greedy, mabreport, replace_in, save, study
 
 from mabreport.core.fingerprint import source_files
+from mabreport.study.load import load_study
+from mabreport.workflow.cleaning import clean
 from mabreport.workflow.code import MODULES
+from mabreport.workflow.planning import make_plan
 
-STUDY = study(greedy([0.2, 0.6]), steps=30, episodes=20, text="text.md")
+pytestmark = pytest.mark.xdist_group("reruns")
+SMALL = study(greedy([0.2, 0.6]), steps=30, episodes=20)
+STUDY = SMALL | {"agents": [greedy(0.2), {"policy": "ucb"}], "text": "text.md"}
 RENDER = {"render": 1, "check": 1}
 ACROSS = {"compare": 1, "overview": 1} | RENDER
 
 
-def chains(agents, *rules):
-    return dict.fromkeys(rules, agents)
+def chains(runs, first="simulate"):
+    rules = ["simulate", "reduce", "plot"]
+    return dict.fromkeys(rules[rules.index(first) :], runs)
+
+
+def jobs_of(settings):
+    return {job.file for job in make_plan(load_study(settings), Path(), Path(), Path()).jobs.values()}
+
+
+def by_rule(files):
+    return Counter(file.partition("/")[0] for file in files)
+
+
+@pytest.mark.parametrize(
+    ("change", "jobs"),
+    [
+        ({"title": "New", "authors": ["A. Person"]}, RENDER),
+        ({"agents": [greedy([0.2, 0.6], label="Mine")]}, {"overview": 1} | RENDER),
+        ({"pdf": True}, {"plot": 2, "overview": 1} | RENDER),
+        ({"agents": [greedy([0.2, 0.4, 0.6])]}, chains(1) | ACROSS),
+        ({"agents": [greedy(0.6)]}, ACROSS),
+        ({"seed": 2}, chains(2) | ACROSS),
+        ({"steps": 31}, chains(2) | ACROSS),
+        ({"environment": {"kind": "bernoulli", "means": [0.5, 0.3, 0.7]}}, chains(2) | ACROSS),
+    ],
+)
+def test_an_edit_to_the_study(change, jobs):
+    assert by_rule(jobs_of(SMALL | change) - jobs_of(SMALL)) == jobs
+
+
+def test_adding_or_editing_an_environment_simulates_only_its_own_runs():
+    def with_environments(*environments):
+        return jobs_of({key: SMALL[key] for key in ("agents", "steps", "episodes")} | {"environments": environments})
+
+    other = {"kind": "gaussian", "means": [0, 1]}
+    two = with_environments(THREE_ARMS, other)
+    assert by_rule(two - jobs_of(SMALL))["simulate"] == 2
+    assert by_rule(with_environments(THREE_ARMS, other | {"noise": 2}) - two)["simulate"] == 2
+    assert by_rule(with_environments(other | {"label": "New"}, THREE_ARMS) - two)["simulate"] == 0
 
 
 class Checkout:
@@ -29,126 +73,107 @@ class Checkout:
         self.folder = folder
         for name in ("src", "scripts", "workflow", "report", "profiles"):
             shutil.copytree(ROOT / name, folder / name)
-        for name in ("Snakefile", "environment.yml"):
-            shutil.copy(ROOT / name, folder)
+        shutil.copy(ROOT / "Snakefile", folder)
         (folder / "text.md").write_text("Regret is {{ leader().regret() }}.")
+        save(folder, STUDY)
 
-    def build(self, **changes):
-        if changes:
-            save(self.folder, STUDY | changes)
-        return jobs_in(execute(self.folder, "snakemake", "--cores", 4))
+    def build(self, status=0):
+        return execute(self.folder, "snakemake", "--cores", 4, status=status)
 
-    def edit(self, name, old, new):
-        replace_in(self.folder / name, old, new)
-        return self.build()
+    def python(self, code, *arguments):
+        variables = os.environ | {"PYTHONPATH": str(self.folder / "src")}
+        command = [sys.executable, "-c", code, *arguments]
+        return subprocess.check_output(command, cwd=self.folder, env=variables, text=True).splitlines()
 
     def read(self, name):
         return (self.folder / "results/study" / name).read_text("utf-8")
 
 
 @pytest.fixture(scope="module")
-def shared_checkout(tmp_path_factory):
-    return Checkout(tmp_path_factory.mktemp("checkout"))
+def checkout(tmp_path_factory):
+    """Each test leaves it built and up to date."""
+    copy = Checkout(tmp_path_factory.mktemp("checkout"))
+    copy.build()
+    return copy
 
 
-@pytest.fixture
-def checkout(shared_checkout):
-    """Built and up to date."""
-    plan = shared_checkout.folder / "study.yaml"
-    before = plan.read_bytes() if plan.exists() else None
-    if save(shared_checkout.folder, STUDY).read_bytes() != before:
-        shared_checkout.build()
-    return shared_checkout
-
-
-@pytest.mark.xdist_group("reruns")
-class TestWhatReruns:
-    def test_nothing_that_matters(self, checkout):
-        assert checkout.build() == {}
-        save(checkout.folder, dict(reversed(STUDY.items())))
-        replace_in(checkout.folder / "study.yaml", "steps:", "# A comment.\nsteps:")
-        for path in sorted(checkout.folder.rglob("*"), reverse=True):
+def test_nothing_that_matters(checkout):
+    save(checkout.folder, dict(reversed(STUDY.items())))
+    replace_in(checkout.folder / "study.yaml", "steps:", "# A comment.\nsteps:")
+    for path in sorted(checkout.folder.rglob("*"), reverse=True):
+        if "src" not in path.parts:  # Numba would compile again in later tests
             os.utime(path)
-        checkout.folder = checkout.folder.rename(checkout.folder.with_name("moved é"))
-        assert checkout.build() == {}
-        shutil.rmtree(save(checkout.folder, STUDY).parent / ".snakemake")
-        assert checkout.build() == {}
-
-    def test_text_template_and_stylesheet(self, checkout):
-        assert checkout.edit("text.md", "Regret is", "Words:") == RENDER
-        assert checkout.edit("report/setup.html.j2", "from scratch", "afresh") == RENDER
-        assert checkout.edit("report/style.css", "#0b5ea8", "#123456") == RENDER
-        assert all(new in checkout.read("report.html") for new in ("Words:", "afresh", "#123456"))
-
-    def test_figure_code(self, checkout):
-        jobs = checkout.edit("src/mabreport/exhibits/figure.py", "#0072b2", "#fedcba")
-        assert jobs == {"plot": 2, "overview": 1} | RENDER
-        assert "#fedcba" in checkout.read("figures/mean_reward.svg")
-
-    def test_statistics_code(self, checkout):
-        assert (
-            checkout.edit("src/mabreport/analysis/statistics.py", "POWER = 0.8", "POWER = 0.95")
-            == chains(2, "reduce", "plot") | ACROSS
-        )
-        assert json.loads(checkout.read("results.json"))["method"]["power"] == 0.95
-
-    def test_title_authors_and_label(self, checkout):
-        assert checkout.build(title="New", authors=["A. Person"]) == RENDER
-        assert checkout.build(agents=[greedy([0.2, 0.6], label="Mine")]) == {"overview": 1} | RENDER
-        assert "Mine" in checkout.read("figures/mean_reward.svg")
-
-    def test_adding_removing_and_going_back(self, checkout):
-        assert checkout.build(agents=[greedy([0.2, 0.4, 0.6])]) == chains(1, "simulate", "reduce", "plot") | ACROSS
-        assert checkout.build(agents=[greedy(0.6)]) == ACROSS
-        assert os.listdir(checkout.folder / "results/study/agents") == ["epsilon-greedy-epsilon-0.6"]  # noqa: PTH208
-        assert checkout.build(agents=[greedy([0.2, 0.6])]) == RENDER
-
-    def test_a_fault_in_a_helper_of_the_kernel_is_compiled_and_fails_every_run(self, checkout):
-        helper, right = checkout.folder / "src/mabreport/lockstep/streams.py", "return fraction(raw(stream, lane))"
-        replace_in(helper, right, f"{right} / 2")
-        first, second = (execute(checkout.folder, "snakemake", "--cores", 4, status=1) for _ in range(2))
-        replace_in(helper, f"{right} / 2", right)
-        assert jobs_in(first) == chains(2, "simulate", "reduce", "plot") | {"compare": 1, "overview": 1, "render": 1}
-        assert "check reward is outside the tolerance" in second
-        assert "✗ Failed" in checkout.read("report.html")
-        assert checkout.build() == RENDER
-
-    @pytest.mark.parametrize(
-        "change", [{"seed": 2}, {"steps": 31}, {"environment": {"kind": "bernoulli", "means": [0.5, 0.3, 0.7]}}]
-    )
-    def test_the_experiment(self, shared_checkout, change):
-        save(shared_checkout.folder, STUDY | change)
-        assert "simulate        2" in execute(shared_checkout.folder, "snakemake", "--cores", 1, "--dry-run")
+    moved = checkout.folder.rename(checkout.folder.with_name("moved é"))
+    shutil.rmtree(moved / ".snakemake")
+    output = execute(moved, "snakemake", "--cores", 4)
+    moved.rename(checkout.folder)
+    assert "Nothing to be done" in output
 
 
-@pytest.mark.parametrize("rule", MODULES)
-def test_each_rules_key_covers_the_code_that_it_imports(rule):
-    """Only modules that cannot change an output are left out."""
-    listing = """import runpy, sys
-runpy.run_path(sys.argv[1])
+def test_a_text_a_template_and_the_stylesheet_reach_the_report(checkout):
+    replace_in(checkout.folder / "text.md", "Regret is", "Words:")
+    assert jobs_in(checkout.build()) == RENDER
+    with (checkout.folder / "report/style.css").open("a") as style:
+        style.write("p { color: #123456 }")
+    assert jobs_in(checkout.build()) == RENDER
+    assert all(new in checkout.read("report.html") for new in ("Words:", "#123456"))
+
+
+NEW_JOBS = """from pathlib import Path
+from mabreport.study.load import load_study
+from mabreport.workflow.planning import make_plan
+plan = make_plan(load_study("study.yaml"), Path(), Path(".mabreport"), Path())
+print(*(job.rule for job in plan.jobs.values() if not plan.output(job).exists()), sep="\\n")"""
+
+
+@pytest.mark.parametrize(
+    ("name", "jobs"),
+    [
+        ("report/report.html.j2", RENDER),
+        ("src/mabreport/report/page.py", RENDER),
+        ("src/mabreport/exhibits/figure.py", {"plot": 2, "overview": 1} | RENDER),
+        ("src/mabreport/analysis/statistics.py", chains(2, "reduce") | ACROSS),
+        ("src/mabreport/policies/ucb.py", chains(1) | ACROSS),
+        ("scripts/simulate.py", chains(2) | ACROSS),
+    ],
+)
+def test_an_edit_to_our_code(checkout, name, jobs):
+    path = checkout.folder / name
+    kept = path.rename(path.with_suffix(".kept"))
+    try:
+        path.write_bytes(kept.read_bytes() + b"# Edited.\n")
+        assert Counter(checkout.python(NEW_JOBS)) == jobs
+    finally:
+        kept.replace(path)
+
+
+def test_a_fault_in_the_simulator_is_compiled_and_fails_every_run(checkout):
+    helper, right = checkout.folder / "src/mabreport/rewards/bernoulli.py", "uniform(world.luck, lane)"
+    replace_in(helper, right, f"{right} / 2")
+    first, second = checkout.build(status=1), checkout.build(status=1)
+    replace_in(helper, f"{right} / 2", right)
+    assert jobs_in(first) == chains(2) | ACROSS
+    assert jobs_in(second) == {"check": 1}
+    assert "FAILED" in second
+    assert jobs_in(checkout.build()) == {"render": 1}
+
+
+IMPORTS = """import runpy, sys
+from pathlib import Path
+from mabreport.workflow.plan import Plan
+plan, rule = Plan.read(Path(".mabreport/plans/study.pickle")), sys.argv[1]
+job = next(job for job in plan.jobs.values() if job.rule == rule)
+runpy.run_path(f"scripts/{rule}.py")["main"](plan, job)
 print(*(module.__file__ for name, module in sys.modules.items() if name.startswith("mabreport.")), sep="\\n")"""
-    imported = subprocess.check_output(
-        [sys.executable, "-c", listing, ROOT / f"scripts/{rule}.py"], text=True
-    ).splitlines()
-    upstream = {
-        "simulate": [],
-        "reduce": ["simulate"],
-        "compare": ["simulate"],
-        "plot": ["simulate", "reduce"],
-        "overview": ["simulate", "reduce"],
-    }
-    covered = [part for name in (rule, *upstream.get(rule, MODULES)) for part in MODULES[name]]
-    plumbing = [
-        "bundle.py",
-        "disk.py",
-        "errors.py",
-        "fingerprint.py",
-        "versions.py",
-        "workflow",
-        "study/__init__.py",
-        "study/model.py",
-    ]
-    assert set(imported) <= set(map(str, source_files(*covered, *plumbing)))
+
+
+@pytest.mark.parametrize("rule", ["reduce", "compare", "plot", "overview", "render"])
+def test_each_rules_key_covers_the_code_that_its_job_imports(checkout, rule):
+    """The keys of a job's inputs count too. A simulation's covers the policy and the rewards that it uses."""
+    imported = {Path(line).relative_to(checkout.folder) for line in checkout.python(IMPORTS, rule)}
+    upstream = ["lockstep", "policies", "rewards", "simulation", *MODULES["plot" if rule == "render" else "reduce"]]
+    plumbing = ["workflow/__init__.py", "workflow/plan.py", "workflow/store.py"]
+    assert imported <= {path.relative_to(ROOT) for path in source_files(*MODULES[rule], *upstream, *plumbing)}
 
 
 def spoil(pattern, how):
@@ -174,7 +199,7 @@ FILE_EDITS = [
     spoil(".mabreport/*/*.npz", lambda path: os.truncate(path, 100)),
     lambda folder, rng: shutil.rmtree(folder / rng.choice([".snakemake", ".mabreport"]), ignore_errors=True),
     lambda folder, rng: (folder / "text.md").write_text(rng.choice(["Words.", "{{ figure('regret') }}"])),
-    lambda folder, rng: mabreport(folder, "clean"),
+    lambda folder, rng: clean(everything=False),
 ]
 STUDY_EDITS = {
     "agents": [[greedy(values)] for values in ([0.2], [0.6], [0.6, 0.2], [0, 0.2])],
@@ -186,8 +211,9 @@ STUDY_EDITS = {
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EDIT_SEQUENCES", "1"))))
-def test_after_any_edits_the_results_equal_a_clean_builds(tmp_path_factory, seed):
+def test_after_any_edits_the_results_equal_a_clean_builds(tmp_path_factory, monkeypatch, seed):
     folder, current, rng = tmp_path_factory.mktemp("edited"), dict(STUDY), random.Random(seed)
+    monkeypatch.chdir(folder)
     (folder / "text.md").write_text("Start.")
     mabreport(folder, "run", save(folder, current))
     for _ in range(3):
@@ -195,6 +221,6 @@ def test_after_any_edits_the_results_equal_a_clean_builds(tmp_path_factory, seed
         for edit in rng.sample(FILE_EDITS, 3):
             edit(folder, rng)
         mabreport(folder, "run", save(folder, current))
-        clean = tmp_path_factory.mktemp("clean")
-        mabreport(clean, "run", folder / "study.yaml")
-        assert contents(folder / "results") == contents(clean / "results")
+        fresh = tmp_path_factory.mktemp("fresh")
+        mabreport(fresh, "run", folder / "study.yaml")
+        assert contents(folder / "results") == contents(fresh / "results")

@@ -15,13 +15,14 @@ from snakemake.io import ancient
 from mabreport.core.errors import MabreportError, StudyError
 from mabreport.study.inspection import inspect_policies
 from mabreport.study.load import load_study
-from mabreport.workflow import planning, products, publishing, records, staleness, store
+from mabreport.workflow import planning, publishing, records, staleness, store
 from mabreport.workflow.caches import DraftCache
 from mabreport.workflow.code import MODULES
 from mabreport.workflow.console import Brevity, say
 from mabreport.workflow.engine import Engine
 from mabreport.workflow.launch import LOCKED_VARIABLE, hide_interrupt_traceback
 from mabreport.workflow.plan import Job, Plan
+from mabreport.workflow.receipt import Receipt
 from mabreport.workflow.request import read_request
 from mabreport.workflow.session import Session
 from mabreport.workflow.store import STORE
@@ -35,14 +36,14 @@ class Build:
         self._engine, self._brevity = Engine(workflow), Brevity({*MODULES, "exhibit", "all"})
         self._engine.filter_terminal(self._brevity)
         self._plan_variable = f"MABREPORT_PLAN_{self._engine.namespace}"
-        self._begun = not self._engine.is_main_process
+        self._begun, self._forcing = not self._engine.is_main_process, False
         if self._begun and self._plan_variable in os.environ:  # the study may have changed since the run began
             self.plan = Plan.read(Path(os.environ[self._plan_variable]))
             return
         with _refusals():
             self._request, where = read_request(self._engine, config), self._engine.located(f"{STORE}/")
             self._cache = DraftCache(where)
-            self._load = partial(load_study)
+            self._load = partial(load_study, cache=self._cache.folder)
             study = inspect_policies(self._load(self._request.source, self._request.overrides), self._cache.folder)
             if {"{", "}"} & set(study.name):
                 problem = f"{self._request.source}: Snakemake would take the braces in “{study.name}” for a wildcard."
@@ -62,7 +63,7 @@ class Build:
             self._begin()
             names = [f"{STORE}/{job.file}" for job in self.plan.needed(self._job(wildcards), rule)]
             # A date means nothing to a file that is named by its key. But a forced rerun stops at an ancient input.
-            return names if self._engine.reruns_forced else list(ancient(names))
+            return names if self._forcing else list(ancient(names))
 
         return paths
 
@@ -82,7 +83,7 @@ class Build:
 
     def confirm(self, output: Any, log: Any) -> None:
         """Fail unless `render` has written this figure or table."""
-        name, written = Path(output[0]).relative_to(self.plan.folder), products.receipt(self.plan).files
+        name, written = Path(output[0]).relative_to(self.plan.folder), Receipt.read(self.plan).files
         Path(log[0]).write_text(f"{name} is {written.get(str(name), 'not in the results')}\n", "utf-8")
         if str(name) not in written and not (self.plan.folder / name).exists():
             beside = ", ".join(Path(other).name for other in written if Path(other).parent == name.parent) or "nothing"
@@ -110,8 +111,10 @@ class Build:
             records.refuse_anothers_results(plan, self._load)
             if unfinished := staleness.unfinished(plan, thorough=LOCKED_VARIABLE in os.environ):
                 publishing.refuse_to_overwrite(plan.folder, publishing.ALWAYS_WRITTEN, plan.store)
-            engine.force(plan.output(job) for job in unfinished if job is plan.render or plan.output(job).exists())
-            if engine.reruns_forced:
+                engine.force([plan.output(plan.render)])
+            damaged = (job for job in unfinished if job is not plan.render and plan.output(job).exists())
+            self._forcing = engine.reruns_forced or any(damaged) or (bool(unfinished) and engine.was_killed)
+            if self._forcing:
                 engine.force(map(plan.output, staleness.damaged(plan)))
             if engine.executes:
                 self._start({job.rule for job in unfinished})

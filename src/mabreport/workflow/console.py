@@ -42,6 +42,9 @@ class Brevity(logging.Filter):
             return False
         if self.failing and (text.startswith(_AFTER_A_FAILURE) or JobError.__name__ in text or "At least one" in text):
             return False
+        if getattr(record, "exception", None) == "OSError":  # such as a full disk, when it backs the report up
+            say([f"A file could not be read or written: {text.strip().splitlines()[-1]}"])
+            return False
         if text.startswith("Warning: the following output files of rule exhibit"):  # which render has just written
             return False
         return getattr(record, "rule_name", None) not in self.rules

@@ -45,6 +45,11 @@ class Engine:
         settings = self._workflow.dag_settings
         return bool(settings.forcerun or settings.forceall or settings.forcetargets)
 
+    @property
+    def was_killed(self) -> bool:
+        """Whether an earlier run left jobs marked as incomplete, which Snakemake will force."""
+        return any(Path(".snakemake/incomplete").glob("*"))
+
     def force(self, outputs: Iterable[Path]) -> None:
         """Rerun the jobs with these outputs. Neither their dates nor deleting them would reach a user's own rule."""
         self._workflow.dag.forcefiles.update(map(str, outputs))

@@ -5,10 +5,9 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import Any
 
 from mabreport import bundle
 
@@ -74,13 +73,6 @@ def split_arguments(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:
             by_place = last_option == "--configfile" and (not studies or Path(word).is_file())
             (studies if is_yaml or (by_place and not word.startswith("results/")) else options).append(word)
     return list(map(Path, dict.fromkeys(studies))), options
-
-
-def overrides_from(arguments: Iterable[str]) -> dict[str, Any]:
-    """The values of `--config KEY=VALUE …`, read as they would be in the study file."""
-    from ruamel.yaml import YAML
-
-    return {key: YAML(typ="base").load(text) or None for key, _, text in (word.partition("=") for word in arguments)}
 
 
 def hide_interrupt_traceback() -> None:

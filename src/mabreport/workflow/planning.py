@@ -48,8 +48,9 @@ def make_plan(study: Study, source: Path, store: Path, folder: Path) -> Plan:
 
 
 def _without_numbers(study: Study) -> object:
-    """The study, less the experiment and agent of each run: they can be large, and the inputs' keys cover them."""
-    return vars(study) | {"runs": [vars(run) | {"experiment": None, "agent": None} for run in study.runs]}
+    """The study, less its experiments: they can be large, and the inputs' keys cover them."""
+    lists = {"environments": study.environments, "runs": study.runs}
+    return vars(study) | {name: [vars(each) | {"experiment": None} for each in lists[name]] for name in lists}
 
 
 def seconds(plan: Plan, job: Job) -> float:

@@ -1,28 +1,18 @@
 """Reads what the rules hand to one another."""
 
-import json
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mabreport import stages
 from mabreport.analysis.comparison import Comparison
 from mabreport.analysis.reduced import Reduced
 from mabreport.core.experiment import Json
-from mabreport.report.folder import Rendered
 from mabreport.workflow import store
 from mabreport.workflow.plan import Job, Plan
 
-
-@dataclass(frozen=True)
-class Receipt:
-    """What `render` leaves in the store."""
-
-    files: dict[str, str]
-    """The SHA-256 of each file that it published."""
-    verdicts: str
-    failures: list[str]
-    notes: list[str]
+if TYPE_CHECKING:
+    from mabreport.report.folder import Rendered
 
 
 def reduced_inputs(plan: Plan, job: Job) -> list[Reduced]:
@@ -41,14 +31,9 @@ def comparison_input(plan: Plan, job: Job) -> Comparison:
     return stages.unpack_comparison(store.Arrays(*plan.inputs(job, "compare")))
 
 
-def rendered(plan: Plan, citation: Json | None = None) -> Rendered:
+def rendered(plan: Plan, citation: Json | None = None) -> "Rendered":
     """The results folder, made from the store."""
     job = plan.render
     overviews, details = (list(map(store.Files, plan.inputs(job, rule))) for rule in ("overview", "plot"))
     reduced, compared = reduced_inputs(plan, job), comparison_input(plan, job)
     return stages.render(plan.study, reduced, compared, overviews, details, citation)
-
-
-def receipt(plan: Plan) -> Receipt:
-    """The receipt of the plan's `render` job, which must have run."""
-    return Receipt(**json.loads(store.Files(plan.output(plan.render))["receipt"]))

@@ -101,7 +101,8 @@ def _generated_names(folder: Path, names: Iterable[str]) -> Callable[[Path], boo
         folders |= {Path("agents", agent["id"]) for agent in summary["agents"]}
     except (OSError, ValueError, KeyError, TypeError):
         return lambda name: False
-    current, downloads = {Path(name).stem for name in names}, set(re.findall(r'download="([^"]+)\.csv"', report))
+    current = {Path(name).stem for name in names}
+    downloads = set(re.findall(r'download="([^"]+?)(?:-table)?\.csv"', report))
 
     def generated(name: Path) -> bool:
         stems = {name.stem, "-".join([*name.parent.parts[1:], name.stem])}  # a download is named for whose data it is

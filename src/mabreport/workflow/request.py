@@ -9,7 +9,7 @@ from typing import Any
 from mabreport import bundle
 from mabreport.core.errors import StudyError
 from mabreport.workflow.engine import Engine
-from mabreport.workflow.launch import FLAGSHIP, STUDY_VARIABLE, default_study, overrides_from
+from mabreport.workflow.launch import FLAGSHIP, STUDY_VARIABLE, default_study
 
 MODULE_KEY = "mabreport"
 """The one key of a host's config that a module reads: `study`, a path, and any keys of it to override."""
@@ -29,7 +29,7 @@ def read_request(engine: Engine, config: Mapping[str, Any]) -> Request:
         overrides = dict(given)
         named = [overrides.pop("study", None)]
     else:
-        overrides = overrides_from(engine.config_arguments)
+        overrides = {key: text for key, _, text in (word.partition("=") for word in engine.config_arguments)}
         named = [*engine.configfiles, os.environ.get(STUDY_VARIABLE)]
     sources = [Path(os.path.relpath(path)) for path in named if path]
     if len(sources) > 1:

@@ -9,10 +9,12 @@ from pathlib import Path
 from types import FrameType
 
 from mabreport.core.notation import counted
-from mabreport.workflow import planning, products, staleness
+from mabreport.study.logs.notices import left_out
+from mabreport.workflow import planning, staleness
 from mabreport.workflow.console import Brevity, JobError, ProgressDisplay, duration, say
 from mabreport.workflow.plan import Job, Plan
 from mabreport.workflow.pool import Pool
+from mabreport.workflow.receipt import Receipt
 
 MOST_PROBLEMS_SHOWN = 5
 
@@ -81,11 +83,12 @@ class Session:
         with contextlib.chdir(self._workdir):
             stored = self.plan.problems.read_text("utf-8").split("\0")[:-1] if self.plan.problems.exists() else []
             problems = list(dict.fromkeys([*self._problems, *stored]))
-            receipt = products.receipt(self.plan) if staleness.up_to_date(self.plan) else None
+            receipt = Receipt.read(self.plan) if staleness.up_to_date(self.plan) else None
         if receipt is None:
             say(["", *problems[:MOST_PROBLEMS_SHOWN], f"{folder} is not up to date."])
             return False
         others = [problem for problem in problems if problem != "\n".join(receipt.failures)]
         failures = [f"FAILED {failure}" for failure in receipt.failures]
-        say(["", *others, *receipt.notes, *failures, receipt.verdicts, f"Report: {folder}/report.html"])
+        notes = [*left_out(self.plan.study), *receipt.notes]
+        say(["", *others, *notes, *failures, receipt.verdicts, f"Report: {folder}/report.html"])
         return bool(failures)

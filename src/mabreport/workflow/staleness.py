@@ -1,12 +1,13 @@
 """What is out of date although its name is right: damaged intermediates, and results that differ from their receipt."""
 
-from mabreport.workflow import products, publishing, store
+from mabreport.workflow import publishing, store
 from mabreport.workflow.plan import Job, Plan
+from mabreport.workflow.receipt import Receipt
 
 
 def up_to_date(plan: Plan) -> bool:
     """Whether the results folder holds exactly what this plan renders."""
-    return store.intact(plan.output(plan.render)) and publishing.holds(plan.folder, products.receipt(plan).files)
+    return store.intact(plan.output(plan.render)) and publishing.holds(plan.folder, Receipt.read(plan).files)
 
 
 def unfinished(plan: Plan, thorough: bool) -> list[Job]:
