@@ -130,7 +130,8 @@ def test_the_other_cells_settle_what_a_mark_means(tmp_path, separator, cells, va
         (LOG + "Exported on Monday\n", PULLS, "line 7: this row has 1 cell"),
         (LOG.replace("u2", '"u2'), PULLS, "line 3: this row is not valid CSV"),
         (LOG.replace("u2,new", "u2,"), PULLS, "line 3: this row has a reward, but its variant is blank"),
-        (LOG.replace("u3,old", "u3,Old"), PULLS, "line 4: the arm Old differs from old only in case"),
+        (LOG.replace("u3,old", "u3,Old"), PULLS, "line 4: the arm Old looks like another spelling of old"),
+        (LOG.replace("u3,old", "u3,old."), PULLS, "line 4: the arm old. looks like another spelling of old"),
         (LOG.replace("new", "néu").encode("cp1252"), PULLS, "line 3: .* is not UTF-8"),
         (LOG + "u6,third,\n", PULLS, "line 7: the arm third has no data"),
         (LOG, PULLS | {"names": ["old", "nwe"]}, r"line \d+: environment.names\[1\] is nwe, an arm that has no data"),
@@ -155,7 +156,7 @@ def test_the_other_cells_settle_what_a_mark_means(tmp_path, separator, cells, va
         (LOG, {"arm": "variant"}, "environment.reward is missing"),
         (LOG, PULLS | {"file": "absent.csv"}, "absent.csv, which cannot be read"),
     ],
-    ids=range(34),
+    ids=range(35),
 )
 def test_what_could_be_misread_is_refused_with_its_line_and_cause(tmp_path, text, keys, message):
     with pytest.raises(StudyError, match=message):
@@ -249,7 +250,7 @@ def test_ten_million_rows_load_within_a_gigabyte(tmp_path):
     block = "".join(f"u{row},{'AB'[row % 2]},{row % 1000 / 4}\n" for row in range(100_000))
     with (tmp_path / "log.csv").open("w") as file:
         file.writelines(["user,variant,revenue\n", *[block] * 100])
-    program = "from mabreport.study.load import load_study as load; print(load('study.yaml').tallies['log.tally.json'].decode())"
+    program = "from mabreport.study.load import *; print(load_study('study.yaml').tallies['log.tally.json'].decode())"
     printed = subprocess.check_output(
         [sys.executable, "-c", program],
         cwd=tmp_path,

@@ -5,10 +5,10 @@ authors: []  # needed for `mabreport freeze`, as in [Your Name]
 seed: 1
 steps: 1000  # in each episode
 episodes: 1000  # for each agent
-environment:
-  kind: bernoulli  # or gaussian
+environment:  # or `environments:`, with a list of them
+  kind: bernoulli  # or gaussian, student_t, poisson, exponential, or data for a log
   means: [0.3, 0.5, 0.7]  # or `arms: 10`, to draw new means for each episode
-agents:  # there are also explore_first, softmax, gradient, kl_ucb, thompson, and any my_policy.py of your own
+agents:  # there are also thompson, kl_ucb, exp3 and ten more, and any my_policy.py of your own
   - policy: epsilon_greedy
     epsilon: [0.05, 0.5]  # a list is a sweep: one agent per value
   - policy: ucb

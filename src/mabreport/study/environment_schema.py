@@ -10,7 +10,7 @@ from mabreport.policies.base import REQUIRED
 from mabreport.rewards import KINDS
 from mabreport.study import limits
 from mabreport.study.schema import LABEL, Section, section
-from mabreport.study.values import Flag, Line, number, one_or_more, one_or_more_lists, whole
+from mabreport.study.values import FilePath, Flag, Line, number, one_or_more, one_or_more_lists, whole
 
 SWEEPABLE = ("arms", "batch", "best", "delay", "df", "drift", "episodes", "gap", "means", "noise", "pooled", "steps")
 SMALLEST_SHAPE = 0.05
@@ -37,7 +37,7 @@ _DECLARED = {
     "df": (one_or_more(Annotated[number(2), AfterValidator(_above_two)]), REQUIRED, "The degrees of freedom."),
 }
 _LOG = {
-    "file": (Line, REQUIRED, "A CSV file of recorded rewards."),
+    "file": (FilePath, REQUIRED, "A CSV file of recorded rewards."),
     "arm": (Line | None, None, "The column that names each row's arm."),
     "reward": (Line | None, None, "The column of rewards, or of successes if there is `trials`."),
     "trials": (Line | None, None, "The column that says how many pulls a row counts."),

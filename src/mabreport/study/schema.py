@@ -16,7 +16,19 @@ from mabreport.policies import POLICIES
 from mabreport.policies.base import REQUIRED, Parameter
 from mabreport.study import limits
 from mabreport.study.reader import Document, Location
-from mabreport.study.values import Date, Digits, Flag, FolderName, Line, matching, number, one_or_more, or_none, whole
+from mabreport.study.values import (
+    Date,
+    Digits,
+    FilePath,
+    Flag,
+    FolderName,
+    Line,
+    matching,
+    number,
+    one_or_more,
+    or_none,
+    whole,
+)
 
 
 class Section(BaseModel):
@@ -68,14 +80,14 @@ _TOP_LEVEL: dict[str, tuple[Any, Any, str]] = {
     "environments": (one_or_more(dict[str, Any], limits.ENVIRONMENTS) | None, None, "Several environments."),
     "agents": (one_or_more(dict[str, Any], limits.AGENTS), REQUIRED, "Policies with their parameters."),
     "float16_demo": (Flag, False, "Whether to demonstrate the float16 fault in the standard deviation."),
-    "text": (Line | None, None, "A Markdown file with the author's own discussion."),
-    "templates": (Line | None, None, "A folder of templates and styles that override the built-in ones."),
+    "text": (FilePath | None, None, "A Markdown file with the author's own discussion."),
+    "templates": (FilePath | None, None, "A folder of templates and styles that override the built-in ones."),
     "pdf": (Flag, False, "Whether to write each figure as PDF too."),
     "name": (FolderName | None, None, "The name of the results folder. It defaults to the study file's."),
     "horizons": (one_or_more(whole(1, limits.STEPS), limits.HORIZONS, empty=True), [], "More steps to compare at."),
     "published": (one_or_more(dict[str, Any], limits.PUBLISHED, empty=True), [], "Other people's values."),
-    "bibliography": (Line | None, None, "A BibTeX file, from which the text cites with [@key]."),
-    "figure_style": (Line | None, None, "A matplotlib style file for the PDF figures. It turns `pdf` on."),
+    "bibliography": (FilePath | None, None, "A BibTeX file, from which the text cites with [@key]."),
+    "figure_style": (FilePath | None, None, "A matplotlib style file for the PDF figures. It turns `pdf` on."),
 }
 STUDY = section("Study", **_TOP_LEVEL)
 PLAYS = section(

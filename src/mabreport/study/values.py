@@ -131,6 +131,11 @@ def read_line(value: Any) -> str:
     return text
 
 
+def _read_path(value: Any) -> str:
+    """Unlike in a line of text, a run of spaces counts."""
+    return read_line(value) and str(value).strip()
+
+
 def _read_date(value: Any) -> str:
     try:
         return datetime.date.fromisoformat(str(value)).isoformat()
@@ -181,6 +186,7 @@ def or_none(item: Any) -> Any:
 
 Flag = Annotated[bool, BeforeValidator(_read_flag)]
 Line = Annotated[str, BeforeValidator(read_line)]
+FilePath = Annotated[str, BeforeValidator(_read_path)]
 Date = Annotated[str, BeforeValidator(_read_date), WithJsonSchema({"type": "string", "format": "date"})]
 Digits = Annotated[str, BeforeValidator(_read_digits), WithJsonSchema({"type": ["number", "string"]})]
 FolderName = Annotated[Line, AfterValidator(_read_folder_name)]

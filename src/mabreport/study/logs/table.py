@@ -31,8 +31,8 @@ def tidy(cell: str) -> str:
 
 
 def folded(cell: str) -> str:
-    """A name, in a form that is the same in any case."""
-    return tidy(cell).casefold()
+    """A name, in a form that is the same in any case or width of letters, and with or without a full stop."""
+    return unicodedata.normalize("NFKC", tidy(cell)).casefold().rstrip(".")
 
 
 @dataclass(frozen=True)

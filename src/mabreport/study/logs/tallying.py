@@ -86,7 +86,7 @@ def _arm_names(records: Records) -> dict[str, str]:
             raise records.error(first_records[cell], f"{shown(name)} {problem}", mend) from None
         (alike := spellings[folded(name)]).add(name)
         if len(alike) > 1 and not alike <= listed:
-            problem = f"the arm {shown(name)} differs from {shown(min(alike - {name}))} only in case"
+            problem = f"the arm {shown(name)} looks like another spelling of {shown(min(alike - {name}))}"
             raise records.error(
                 first_records[cell], problem, "Spell them alike. If they are two, list both in `names`."
             )
