@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from helpers import ROOT, greedy, parts_of, rendered, study, words_of
+from helpers import ROOT, THREE_ARMS, greedy, parts_of, rendered, study, words_of
 
 from mabreport.core.errors import TextError
 from mabreport.study.text import AuthorText
@@ -43,10 +43,36 @@ def test_numbers_are_those_of_the_results(render):
     assert share == round(agent["final"]["pulls"][2]["mean"] / 1001, 3)
 
 
+def test_the_spread_and_the_decision_can_be_quoted(render):
+    calls = "a.regret().median a.regret().quantile(0.95) b.wrong_pick() b.simple_regret() b.significant() b.bias(0)"
+    files = render("\n\n".join(f"{{{{ {call} | fixed(6) }}}}" for call in calls.split()))
+    greed, explorer = json.loads(files["results.json"])["agents"]
+    quantiles, decision = explorer["final"]["regret_quantiles"], greed["decision"]
+    estimates = [decision["wrong_pick"], decision["simple_regret"], decision["significant"], decision["bias"][0]]
+    expected = [quantiles["50"], quantiles["95"], *(estimate["mean"] for estimate in estimates)]
+    numbers = re.findall(r"-?\d+\.\d{6}", words_of(discussion(files)).replace("−", "-"))
+    assert list(map(float, numbers)) == pytest.approx(expected, abs=1e-6)
+
+
+def test_several_environments_are_told_apart_by_name():
+    environments = [THREE_ARMS | {"label": "three"}, {"kind": "bernoulli", "means": [0.1, 0.9], "label": "two"}]
+    parts = parts_of({"environments": environments, "agents": [greedy(0.3)], "steps": 20, "episodes": 10})
+
+    def render(text):
+        return rendered(replace(parts, study=replace(parts.study, text=AuthorText("t.md", text))))
+
+    files = render("{{ agent(environment='two').regret() | fixed(6) }} {{ figure('regret', environment='two') }}")
+    regret = json.loads(files["results.json"])["agents"][1]["final"]["regret"]["mean"]
+    assert f"{regret:.6f}".encode() in discussion(files)
+    assert b'id="figure-two-regret"' in discussion(files)
+    with pytest.raises(TextError, match=r'line 1: .*Give environment="three" or "two"'):
+        render("{{ leader() }}")
+
+
 def test_claims_are_judged_and_a_false_one_is_marked_at_the_top(render):
     files = render(
         '{{ claim("It *wins*.", a.beats(b)) }} {{ claim("It loses.", b.beats(a)) }} '
-        '{{ claim("Early.", a.beats(b, step=1)) }}'
+        '{{ claim("Early.", a.beats(b, step=1) or a.usually_beats(b, step=1)) }}'
     )
     claims = [(claim["sentence"], claim["holds"]) for claim in json.loads(files["results.json"])["claims"]]
     assert claims == [("It wins.", True), ("It loses.", False), ("Early.", False)]
@@ -90,6 +116,7 @@ def test_the_example_in_the_docs_runs(render):
         ("{{ a.regret(step=101) }}", "step 101 was not recorded. The nearest: 100 and 110"),
         ("{{ a.beats(b, step=20) }}", "The nearest: 10 and 100"),
         ("{{ a.estimate(3) }}", "there is no arm 3"),
+        ("[there](#nowhere)", "leads nowhere"),
         ("{{ a.reward() }}", "reward"),
         ("{{ a.regret }}", "needs brackets"),
         ("{{ nobody }}", "'nobody' is undefined"),

@@ -7,9 +7,12 @@ import subprocess
 import sys
 
 import pytest
+from helpers import study
 from texts import SAMPLES, body, page, read, shown, typed
 
 from mabreport.core.errors import StudyError, TextError
+from mabreport.study.load import load_study
+from mabreport.study.writer import frozen_files
 
 pytestmark = pytest.mark.xdist_group("text")
 PNG = (SAMPLES / "img/setup.png").read_bytes()
@@ -151,11 +154,18 @@ def test_a_wrong_citation_is_an_error_with_its_line(citation, message):
         page(typed(f"Fine.\n{citation}", bibliography="refs.bib"))
 
 
-def test_a_bibliography_must_be_bibtex_and_have_a_text():
+def test_a_bibliography_must_be_bibtex_and_is_not_read_without_a_text():
     with pytest.raises(StudyError, match=r"not a \.bib file"):
         read(SAMPLES, "paper.md", "blog.md")
-    with pytest.raises(StudyError, match="no text cites it"):
-        read(SAMPLES, None, "refs.bib")
+    assert read(SAMPLES, None, "missing.bib") is None
+
+
+def test_a_frozen_study_holds_the_texts_files_and_none_of_its_comments(tmp_path):
+    named = study(text=str(SAMPLES / "paper.md"), bibliography=str(SAMPLES / "refs.bib"))
+    write(tmp_path, files := frozen_files(load_study(named)))
+    assert sorted(files) == ["img/agent loop.svg", "paper.md", "refs.bib", "study.yaml"]
+    assert not [name for name, content in files.items() if b"PRIVATE" in content or bytes(SAMPLES) in content]
+    assert frozen_files(load_study(tmp_path / "study.yaml")) == files
 
 
 def test_a_plain_text_loads_no_library_that_it_does_not_use():

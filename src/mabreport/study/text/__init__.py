@@ -41,9 +41,10 @@ class AuthorText:
 
 def read_text(settings: Json, files: NamedFiles) -> AuthorText | None:
     """Read the study's `text`, if it has one. Paths in `settings` become those within the study."""
-    bibliography = _read_bibliography(settings, files) if settings.get("bibliography") else None
     if not settings["text"]:
+        settings["bibliography"] = None  # nothing cites it, so it is no input
         return None
+    bibliography = _read_bibliography(settings, files) if settings["bibliography"] else None
     folder = (files.folder / settings["text"].replace("\\", "/")).parent
     settings["text"], typed = files.read(settings["text"], ("text",))
     markdown, typed_lines = without_hidden_parts(typed.replace("\r", "\n"))
@@ -53,8 +54,6 @@ def read_text(settings: Json, files: NamedFiles) -> AuthorText | None:
 
 def _read_bibliography(settings: Json, files: NamedFiles) -> Bibliography:
     typed, location = settings["bibliography"], ("bibliography",)
-    if not settings["text"]:
-        raise files.document.error(location, "is given, but no text cites it", "Add `text:`, or remove it.")
     if not typed.lower().endswith((".bib", ".bibtex")):
         raise files.document.error(location, f"is {typed}, which is not a .bib file", "Export it as BibTeX.")
     settings["bibliography"], bibtex = files.read(typed, location)
