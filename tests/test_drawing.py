@@ -104,6 +104,25 @@ def test_boxes_lie_beside_their_names():
     assert [rows[1][f"regret ({part})"] for part in ("median", "upper quartile", "high")] == ["21.0", "49.0", "180.0"]
 
 
+def test_dots_by_category_name_every_row_and_do_not_hide_each_other():
+    names = [f"a problem with a long name, {number}" for number in range(20)]
+    dots = [Series(label, range(20), np.arange(20.0), INK, "dots") for label in "ab"]
+    picture = drawn(figure_of(*dots, x_names=names))
+    assert " ".join(line.text for line in having(picture, "y-ticks")[0]) == " ".join(names)
+    first, second = (np.concatenate(list(strokes(series_in(picture, label), "markers"))) for label in "ab")
+    assert first[:, 0] == pytest.approx(placed(picture, "x", range(20)), abs=2)
+    assert np.all(np.diff(np.column_stack([first[:, 1], second[:, 1]]).ravel()) > 50)
+
+
+def test_a_marks_text_keeps_off_the_line():
+    for slope in (-1, 1):
+        line = Series("a", [0, 1], [-slope, slope], INK, "joined")
+        picture = drawn(figure_of(line, marks=(Mark("the lowest regret", 0.5, 0),)))
+        ring, text = having(picture, "mark")[0]
+        x, y = map(float, re.findall(r"\d+", ring.get("d"))[:2])
+        assert (float(text.get("x")) - x) * (float(text.get("y")) - y) * slope > 0
+
+
 def test_dots_bars_and_marks_stand_at_their_values():
     dots = [Series(f"agent {i}", [0.1 * i], [50.0 - 9 * i], INK, "dots", [20.0], [60.0], dashes=i) for i in range(3)]
     picture = drawn(figure_of(*dots, marks=(Mark("best", 0.2, 32), Mark("change", 0.05))))
@@ -136,7 +155,8 @@ def test_the_legend_lists_lines_as_they_end_and_each_has_its_own_dashes():
 def test_small_multiples_share_one_legend_and_line_up():
     panels = [Panel(str(k), "step", "regret", [curve(0, 10**k), curve(k, 1)], "t " * 9 * k, small=True) for k in (1, 2)]
     figure = Figure("f", "", "", panels, shared_legend=True)
-    first, second, legend = (drawn(figure, file) for file in ("f-1.svg", "f-2.svg", "f.legend.svg"))
+    first, second, legend = (drawn(figure, file) for file in ("f-1.inline", "f-2.inline", "f.legend.inline"))
+    assert len(having(drawn(figure, "f-1.svg"), "entry")) == 2  # the file may be used by itself
     assert not having(first, "entry")
     assert [entry.get("data-entry") for entry in having(legend, "entry")] == ["agent 0", "agent 1", "agent 2"]
     assert len({tuple(map(having(p, "plot")[0].get, ("x", "y", "width", "height"))) for p in (first, second)}) == 1

@@ -4,13 +4,16 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import matplotlib.font_manager
 import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
-from helpers import program
+from helpers import ROOT, greedy, parts_of, program, rendered, words_of
 
+from mabreport import stages
+from mabreport.core.disk import write
 from mabreport.core.errors import StudyError
 from mabreport.exhibits.drawing import draw
 from mabreport.exhibits.figure import Figure, Panel, Series
@@ -19,6 +22,7 @@ from mabreport.exhibits.table import Column, Table, verdicts, words
 COLUMN_STYLE = (
     "figure.figsize: 3.3, 2.2  # inches\nfont.size: 8\nfont.family: serif\nfont.serif: Nowhere, STIXGeneral\n"
 )
+PREAMBLE = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs}"
 IN_NO_FONT = "\U0010fff0"
 
 
@@ -32,11 +36,8 @@ def read_with(tool, pdf):
     return subprocess.run(arguments, input=pdf, capture_output=True, check=True).stdout.decode()
 
 
-def typeset(folder, body):
-    """A two-column paper, and LaTeX's log."""
-    packages = r"\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs,graphicx}"
-    values = r"\input{values}" * (folder / "values.tex").exists()
-    document = rf"\documentclass[twocolumn]{{article}}{packages}{values}\begin{{document}}{body}\end{{document}}"
+def typeset(folder, document):
+    """The PDF file, and LaTeX's log."""
     (folder / "paper.tex").write_text(document, "utf-8")
     latex = [program("pdflatex"), "-interaction=nonstopmode", "paper"]
     done = subprocess.run(latex, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
@@ -51,7 +52,7 @@ def test_a_table_prints_any_text_and_sets_its_leaders_in_bold(tmp_path):
     columns = [regret, words("Agent", labels), verdicts("Checks", ["pass", "fail", None])]
     table = Table("t", "100%\n\\oops", "", columns, front=("Agent",))
     (tmp_path / "t.tex").write_bytes(table.tex())
-    pdf, _ = typeset(tmp_path, r"\input{t}")
+    pdf, _ = typeset(tmp_path, PREAMBLE + r"\begin{document}\input{t}\end{document}")
     printed = " ".join(read_with("pdftotext", pdf).split())
     assert all(text in printed for text in (*labels[:2], "−1.25 ± 0.95", "1,200 ± 15", "pass"))
     assert printed.startswith("Agent")
@@ -110,3 +111,31 @@ def test_a_label_needs_a_font_and_one_installed_since_matplotlib_made_its_list_w
     places = {"XDG_DATA_HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
     pdf = subprocess.check_output([sys.executable, "-c", code], env=os.environ | places)
     assert "Newcomer" in read_with("pdffonts", pdf)
+
+
+def test_the_manuals_two_column_paper_compiles_from_a_study_with_several_environments(tmp_path):
+    manual = (ROOT / "docs/paper.md").read_text("utf-8")
+    paper, style = (re.search(f"(?s)```{language}\n(.*?)```", manual)[1] for language in ("latex", "ini"))
+    environments = [
+        {"label": label, "kind": "bernoulli", "means": [0.9, worse]}
+        for label, worse in (("easy", 0.1), ("50% & so", 0.6))
+    ]
+    settings = {"environments": environments, "agents": [{"policy": "ucb"}, greedy(1)], "steps": 300, "episodes": 200}
+    parts = parts_of(settings)
+    files = rendered(parts)
+    easy = replace(parts.study, settings=parts.study.settings | {"pdf": True}, figure_style=style)
+    figures = stages.overview(easy, parts.reduced, parts.compared, 0)  # PDF files are slow: only those that it needs
+    for name, content in (files | {f"figures/easy/{name}": content for name, content in figures.items()}).items():
+        write(tmp_path / "results/study" / name, content)
+
+    pdf, log = typeset(tmp_path, paper)
+    assert "Overfull" not in log
+    printed, page = " ".join(read_with("pdftotext", pdf).split()), words_of(files["report.html"])
+    regret = re.search(r"UCB has a regret of ([\d.]+ ± [\d.]+)\.", printed)[1]
+    assert printed.count(regret) == 2  # the table has it too
+    assert regret in page
+    assert "50% & so" in printed
+    assert "Linear axes" in printed
+    assert "STIXGeneral" in read_with("pdffonts", pdf)
+    rows = files["tables/regret.tex"].decode().splitlines()
+    assert [row.count("textbf") for row in rows if "pm" in row] == [2, 0]

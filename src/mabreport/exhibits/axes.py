@@ -24,7 +24,7 @@ class Axis:
     ticks: Sequence[float]
     tick_labels: Sequence[str]
     categories: bool = False
-    """Whether the ticks are names. They then get no grid lines."""
+    """Whether the ticks are names. Grid lines then run between them."""
 
     def fraction(self, values: Any) -> Values:
         """How far along the axis the values lie, from 0 to 1."""

@@ -9,25 +9,14 @@ import numpy as np
 
 from mabreport.exhibits import lettering
 from mabreport.exhibits.axes import Axis, Range, data_range, ticks
-from mabreport.exhibits.figure import Figure, Mark, Panel
-from mabreport.exhibits.traces import Trace, trace
+from mabreport.exhibits.figure import Figure, Panel
+from mabreport.exhibits.notes import Note, place_notes
+from mabreport.exhibits.traces import Trace, trace, trace_in_rows
 
 NAME_WIDTH = 14
-"""The room for a box's name, in units of the font's size."""
+"""The room for a row's name, in units of the font's size."""
 _PLOT_SIZE = {False: (30, 18), True: (14, 10)}
 """About how wide and high a usual and a small plot are, in units of the font's size."""
-
-
-@dataclass(frozen=True)
-class Note:
-    """A mark with a place for its text, in fractions of the axes. The text is empty if there is no room for it."""
-
-    mark: Mark
-    text: str
-    x: float
-    """The left end of the text."""
-    y: float
-    """The middle of the text's height."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +27,13 @@ class Chart:
     traces: list[Trace]
     """Back to front."""
     notes: list[Note]
+
+    @property
+    def height_of_rows(self) -> float:
+        """What a chart on its side needs, in units of the font's size."""
+        name_lines = max(map(lettering.line_count, self.y.tick_labels), default=1)
+        dots = min(sum(trace.series.style == "dots" for trace in self.traces), 6)
+        return len(self.y.ticks) * (max(lettering.LINE_HEIGHT * name_lines, 0.4 * dots) + 0.6)
 
 
 def charts(figure: Figure) -> list[Chart]:
@@ -62,15 +58,25 @@ def _range(axis: str, panels: Sequence[Panel]) -> Range:
 
 
 def _chart(panel: Panel, x_range: Range, y_range: Range) -> Chart:
-    parts, y_range = 5 if panel.small else 6, panel.y_range or y_range
-    if panel.has_only("boxes"):
-        x, y = Axis(panel.y_label, y_range, panel.log_y, *ticks(y_range, panel.log_y, 4)), _rows_of_boxes(panel)
-    else:
-        x = _x_axis(panel, x_range, 3 if panel.small else parts)
-        y = Axis(panel.y_label, y_range, panel.log_y, *ticks(y_range, panel.log_y, parts))
+    y_range = panel.y_range or y_range
+    if panel.has_rows:
+        return _chart_in_rows(panel, y_range)
+    x = _x_axis(panel, x_range, 3 if panel.small else 6)
+    y = Axis(panel.y_label, y_range, panel.log_y, *ticks(y_range, panel.log_y, 5 if panel.small else 6))
     bands = sum(series.low is not None for series in panel.series)
     thin_ones_behind = sorted(panel.series, key=lambda series: series.style != "thin")
-    return Chart(panel, x, y, [trace(series, x, y, bands) for series in thin_ones_behind], _notes(panel, x, y))
+    traces = [trace(series, x, y, bands) for series in thin_ones_behind]
+    return Chart(panel, x, y, traces, place_notes(panel.marks, x, y, traces, _PLOT_SIZE[panel.small]))
+
+
+def _chart_in_rows(panel: Panel, limits: Range) -> Chart:
+    """The first name is at the top."""
+    names, count = [lettering.wrapped(name, NAME_WIDTH) for name in panel.x_names or []], len(panel.series)
+    rows = Axis("", (len(names) - 0.5, -0.5), False, range(len(names)), names, categories=True)
+    values = Axis(panel.y_label, limits, panel.log_y, *ticks(limits, panel.log_y, 5))
+    offsets = (0.7 * ((number + 0.5) / count - 0.5) for number in range(count))
+    traces = [trace_in_rows(series, rows, values, offset) for series, offset in zip(panel.series, offsets, strict=True)]
+    return Chart(panel, values, rows, traces, [])
 
 
 def _x_axis(panel: Panel, limits: Range, parts: int) -> Axis:
@@ -81,39 +87,6 @@ def _x_axis(panel: Panel, limits: Range, parts: int) -> Axis:
         return Axis(panel.x_label, limits, False, range(0, len(names), stride), names[::stride])
     whole = all(np.asarray(series.x).dtype.kind in "iu" for series in panel.series)
     return Axis(panel.x_label, limits, panel.log_x, *ticks(limits, panel.log_x, parts, whole))
-
-
-def _rows_of_boxes(panel: Panel) -> Axis:
-    """The first name is at the top."""
-    names = [lettering.wrapped(name, NAME_WIDTH) for name in panel.x_names or []]
-    return Axis("", (len(names) - 0.5, -0.5), False, range(len(names)), names, categories=True)
-
-
-def _notes(panel: Panel, x_axis: Axis, y_axis: Axis) -> list[Note]:
-    """Each text goes beside its mark, in the nearest line that is free. One that repeats a neighbour's is left out."""
-    plot_width, plot_height = _PLOT_SIZE[panel.small]
-    line, notes = 1.3 / plot_height, list[Note]()
-
-    def width(text: str) -> float:
-        return lettering.width(text) / plot_width
-
-    def in_the_way(x: float, y: float, text: str) -> list[str]:
-        level = (note for note in notes if note.text and abs(note.y - y) < 0.9 * line)
-        return [note.text for note in level if -width(text) < x - note.x < width(note.text)]
-
-    for mark in panel.marks:
-        if (x_axis.log and mark.x <= 0) or (y_axis.log and mark.y is not None and mark.y <= 0):
-            continue
-        text, gap = lettering.wrapped(mark.text, plot_width * 0.6, 1), (0.3 if mark.y is None else 0.9) / plot_width
-        x, y = float(x_axis.fraction(mark.x)), 1 + line / 2 if mark.y is None else float(y_axis.fraction(mark.y))
-        x = x + gap if x + gap + width(text) <= 1 else max(x - gap - width(text), 0)
-        heights = [
-            height for step in (1, -1, 2, -2, -3) if line / 3 < (height := y + step * line * 0.95) < 1 - line / 3
-        ]
-        free = [height for height in heights if not in_the_way(x, height, text)]
-        repeats = bool(heights) and text in in_the_way(x, heights[0], text)
-        notes.append(Note(mark, text, x, free[0]) if free and not repeats else Note(mark, "", x, y))
-    return notes
 
 
 def legend(of: Sequence[Chart]) -> dict[str, Trace]:

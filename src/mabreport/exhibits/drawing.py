@@ -7,7 +7,7 @@ from mabreport.core.notation import listed
 from mabreport.exhibits import svg
 from mabreport.exhibits.chart import charts, legend
 from mabreport.exhibits.figure import Figure, Panel
-from mabreport.exhibits.index import INDEX, DrawnFigure, DrawnPanel, write_index
+from mabreport.exhibits.index import INDEX, INLINE, DrawnFigure, DrawnPanel, write_index
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -35,18 +35,20 @@ def matplotlib_figure(figure: Figure) -> "matplotlib.figure.Figure":
 
 
 def _add_page_files(figure: Figure, files: dict[str, bytes]) -> DrawnFigure:
-    drawn, panels = charts(figure), []
+    """An SVG file always has its own legend, since it may be used by itself."""
+    drawn, panels, legend_file = charts(figure), [], None
     frame = svg.common_frame(drawn)
-    for chart in drawn:
-        stem, alt = figure.stem(chart.panel), _alt_text(chart.panel)
-        files[f"{stem}.svg"] = picture = svg.chart_svg(
-            chart, frame, {} if figure.shared_legend else legend([chart]), alt
-        )
-        files[f"{stem}.csv"] = data = chart.panel.csv()
-        panels.append(DrawnPanel(stem, alt, chart.panel.small, len(picture), len(data)))
-    legend_file = None
     if figure.shared_legend and (entries := legend(drawn)):
-        files[legend_file := f"{figure.name}.legend.svg"] = svg.legend_svg(entries)
+        legend_file = f"{figure.name}.legend{INLINE}"
+        files[legend_file] = svg.LEGEND_ALONE.svg(entries)
+    for chart in drawn:
+        stem, picture = figure.stem(chart.panel), svg.picture(chart, frame, _alt_text(chart.panel))
+        files |= {f"{stem}.svg": picture.svg(legend([chart])), f"{stem}.csv": chart.panel.csv()}
+        inline = stem + (INLINE if legend_file else ".svg")
+        if legend_file:
+            files[inline] = picture.svg({})
+        sizes = len(files[inline]), len(files[f"{stem}.csv"])
+        panels.append(DrawnPanel(stem, inline, picture.alt, chart.panel.small, *sizes))
     return DrawnFigure(figure.name, figure.title, figure.reading, panels, legend_file)
 
 

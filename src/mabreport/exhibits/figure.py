@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 
 from mabreport.core.spreadsheet import to_csv
-from mabreport.exhibits.index import INDEX as INDEX
 
 INK = "#222222"
 """For theory and totals. On the page it is the colour of text, in dark mode too."""
@@ -80,6 +79,11 @@ class Panel:
     def has_only(self, *styles: Style) -> bool:
         """Whether there are series, and each has one of these styles."""
         return bool(self.series) and all(series.style in styles for series in self.series)
+
+    @property
+    def has_rows(self) -> bool:
+        """Boxes, and dots by category, are drawn in rows so that names can be long: y then runs from left to right."""
+        return bool(self.x_names) and self.has_only("boxes", "dots")
 
     def csv(self) -> bytes:
         """One row for each x and a column for each series; but a row for each bar, each box and each lone dot."""

@@ -6,12 +6,16 @@ from dataclasses import asdict, dataclass
 
 INDEX = "index.json"
 """Among the drawn files, the one that describes the others."""
+INLINE = ".inline"
+"""The ending of SVG that only the page uses: a shared legend, and the panels without their own."""
 
 
 @dataclass(frozen=True)
 class DrawnPanel:
     stem: str
     """The name of its files, without the ending."""
+    inline: str
+    """The name of the file that the page holds as its picture."""
     alt: str
     small: bool
     svg_bytes: int
@@ -25,7 +29,12 @@ class DrawnFigure:
     reading: str
     panels: list[DrawnPanel]
     legend: str | None = None
-    """The name of the SVG file with the legend that the panels share, if they do."""
+    """The name of the file with the legend that the panels share, if they do."""
+
+
+def is_published(file: str) -> bool:
+    """Whether a drawn file goes into the results folder."""
+    return file != INDEX and not file.endswith(INLINE)
 
 
 def write_index(figures: Iterable[DrawnFigure]) -> bytes:

@@ -17,15 +17,16 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
 from mabreport.exhibits import fonts, lettering
-from mabreport.exhibits.chart import Chart, Note, charts, legend
+from mabreport.exhibits.chart import Chart, charts, legend
 from mabreport.exhibits.figure import INK, Figure
+from mabreport.exhibits.notes import Note
 from mabreport.exhibits.style import FIXED, OURS, read_style
 from mabreport.exhibits.traces import Trace
 
 PANEL_INCHES = {False: (4.9, 3.1), True: (3.1, 2.3)}
 """The width and height of a usual and of a small panel without its legend, unless the style gives a size."""
 GRID_INCHES = 7.0
-"""The width of small multiples in one picture."""
+"""The width of a file with all panels of a figure."""
 _DEFAULT_LINE_WIDTH = 1.5
 
 
@@ -100,8 +101,9 @@ def _inches(font_setting: Any) -> float:
 
 def _grid(drawn: Sequence[Chart], width: float) -> mpl.figure.Figure:
     font = _inches("font.size")
-    columns = min(max(int(width / (14 * font)), 1), len(drawn))
-    return _picture(drawn, columns, width, 13 * font * math.ceil(len(drawn) / columns), grows=True)
+    rows = math.ceil(len(drawn) / max(int(width / (14 * font)), 1))
+    columns = math.ceil(len(drawn) / rows)
+    return _picture(drawn, columns, width, rows * max(13 * font, 0.65 * width / columns), grows=True)
 
 
 def _picture(drawn: Sequence[Chart], columns: int, width: float, height: float, grows: bool) -> mpl.figure.Figure:
@@ -125,8 +127,7 @@ def _picture(drawn: Sequence[Chart], columns: int, width: float, height: float, 
 
 def _least_height(chart: Chart) -> float:
     """In inches, with its title and the labels of its axes."""
-    lines = max(map(lettering.line_count, chart.y.tick_labels), default=1) * len(chart.y.ticks)
-    return (4 + (1.2 * lines if chart.y.categories else 6)) * _inches("ytick.labelsize")
+    return (4 + (0.8 * chart.height_of_rows if chart.y.categories else 6)) * _inches("ytick.labelsize")
 
 
 def _plot(axes: Axes, chart: Chart, width: float) -> None:
@@ -136,7 +137,9 @@ def _plot(axes: Axes, chart: Chart, width: float) -> None:
         axis.set_ticks(list(ours.ticks), ours.tick_labels)
         axis.set_label_text(lettering.printable(ours.label))
         if ours.categories:
-            axis.grid(False)
+            axis.set_ticks([tick + 0.5 for tick in ours.ticks[:-1]], minor=True)
+            axis.set_tick_params(which="minor", length=0, gridOn=mpl.rcParams["axes.grid"])
+            axis.grid(False, which="major")
     axes.set(xlim=chart.x.limits, ylim=chart.y.limits)
     axes.set_title(lettering.wrapped(chart.panel.title, max(width / _inches("axes.titlesize") - 4, 4)))
     for trace in chart.traces:

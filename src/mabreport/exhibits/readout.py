@@ -37,10 +37,10 @@ def readout(chart: Chart) -> Readout:
     """The stops of a chart, and each series' value there."""
     if chart.panel.has_only("bars"):
         return _of_bars(chart)
-    if chart.panel.has_only("boxes", "dots"):
-        return _of_separate_points(chart)
+    if chart.panel.has_only("dots") and not chart.panel.has_rows:
+        return _of_scattered_dots(chart)
     xs = _xs_to_stop_at(chart)
-    stops = [Stop(_heading(chart, x), x) for x in xs]
+    stops = [Stop(_heading(chart, x), *((None, x) if chart.panel.has_rows else (x, None))) for x in xs]
     return Readout(stops, [_values_at(xs, trace.series) for trace in chart.traces])
 
 
@@ -54,16 +54,13 @@ def _of_bars(chart: Chart) -> Readout:
     return Readout(stops, [[significant(float(y)) for y in trace.series.y] for trace in chart.traces])
 
 
-def _of_separate_points(chart: Chart) -> Readout:
-    """Each box or dot has a stop. Dots in the same place share one."""
+def _of_scattered_dots(chart: Chart) -> Readout:
+    """Each dot has a stop. Dots in the same place share one."""
     texts = []
-    for trace in chart.traces:
-        series, xs = trace.series, np.asarray(trace.series.x).tolist()
-        if series.style == "boxes":
-            texts.append({Stop(_heading(chart, x), None, x): _box(series, i) for i, x in enumerate(xs)})
-        else:
-            points = zip(xs, np.asarray(series.y, float).tolist(), _values_at(xs, series), strict=True)
-            texts.append({Stop(_heading(chart, x), x, y): text for x, y, text in points if text})
+    for series in (trace.series for trace in chart.traces):
+        xs, ys = (np.asarray(values, float).tolist() for values in (series.x, series.y))
+        dots = zip(xs, ys, _values_at(xs, series), strict=True)
+        texts.append({Stop(_heading(chart, x), x, y): text for x, y, text in dots if text and math.isfinite(x)})
     stops = list(dict.fromkeys(stop for by_stop in texts for stop in by_stop))
     return Readout(stops, [[by_stop.get(stop, "") for stop in stops] for by_stop in texts])
 
@@ -112,6 +109,8 @@ def _unevenness(x: float, log: bool) -> tuple[int, bool, bool]:
 
 def _values_at(xs: list[float], series: Series) -> list[str]:
     index = {x: i for i, x in enumerate(np.asarray(series.x).tolist())}
+    if series.style == "boxes":
+        return [_box(series, index[x]) if x in index else "" for x in xs]
     ys = np.asarray(series.y, float).tolist()
     whole = all(y.is_integer() for y in ys)
     lows, highs = (

@@ -13,8 +13,9 @@ import numpy as np
 
 from mabreport.exhibits import lettering, paths
 from mabreport.exhibits.axes import Values
-from mabreport.exhibits.chart import Chart, Note
+from mabreport.exhibits.chart import Chart
 from mabreport.exhibits.figure import INK
+from mabreport.exhibits.notes import Note
 from mabreport.exhibits.readout import Readout, readout
 from mabreport.exhibits.traces import Points, Trace
 
@@ -55,43 +56,48 @@ def common_frame(charts: Sequence[Chart]) -> Frame:
     title_lines = max(lettering.line_count(_title(chart)) for chart in charts)
     height = PLOT_HEIGHT[small]
     if charts[0].y.categories:
-        row = LINE * max(map(lettering.line_count, y_labels), default=1) + 60
-        height = row * max(len(chart.y.ticks) for chart in charts)
+        height = round(FONT * max(chart.height_of_rows for chart in charts))
     return Frame(WIDTH[small], left, LINE * max(title_lines, 1) + 50, WIDTH[small] - left - right, height)
 
 
-def chart_svg(chart: Chart, frame: Frame, entries: dict[str, Trace], alt: str) -> bytes:
-    """A chart, with these entries as its legend."""
+@dataclass(frozen=True)
+class Picture:
+    """A chart without its legend."""
+
+    width: int
+    height: int
+    alt: str
+    elements: str = ""
+
+    def svg(self, entries: dict[str, Trace]) -> bytes:
+        """The whole file, with these entries as its legend."""
+        legend, legend_height = _legend(entries, self.width, self.height)
+        width, height = self.width, self.height + legend_height
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width / UNIT:g}pt" height="{height / UNIT:g}pt" '
+            f'viewBox="0 0 {width} {height}" role="img" aria-label="{_escaped(self.alt)}" color="{INK}" '
+            f'fill="currentColor" font-family="system-ui, sans-serif" font-size="{FONT}">'
+            f'<rect class="paper" width="100%" height="100%" fill="#fff"/>{self.elements}{legend}</svg>\n'
+        ).encode()
+
+
+LEGEND_ALONE = Picture(WIDTH[False], 20, "Legend")
+
+
+def picture(chart: Chart, frame: Frame, alt: str) -> Picture:
+    """The chart, drawn in this frame."""
     tick_lines = max(map(lettering.line_count, chart.x.tick_labels), default=1)
     x_label = lettering.wrapped(chart.x.label, frame.width / FONT)
-    label_top = frame.top + frame.height + 50 + LINE * tick_lines
-    bottom = label_top + LINE * lettering.line_count(x_label) + 50
     y_label = lettering.wrapped(chart.y.label, (frame.height + 4 * LINE) / FONT, 1)
-    legend, legend_height = _legend(entries, frame.full_width, bottom)
-    parts = [
+    label_top = frame.top + frame.height + 50 + LINE * tick_lines
+    elements = [
         _text(_title(chart), 20, FONT + 10, 'font-weight="600" font-size="95"'),
         f'<g text-anchor="middle">{_text(x_label, frame.left + frame.width // 2, label_top + FONT)}',
         _text(y_label, -(frame.top + frame.height // 2), FONT, 'transform="rotate(-90)"') + "</g>",
         *_ticks(chart, frame),
         *_plot(chart, frame),
-        legend,
     ]
-    return _document(frame.full_width, bottom + legend_height, alt, parts)
-
-
-def legend_svg(entries: dict[str, Trace]) -> bytes:
-    """A legend by itself."""
-    legend, height = _legend(entries, WIDTH[False], 20)
-    return _document(WIDTH[False], height + 20, "Legend", [legend])
-
-
-def _document(width: int, height: int, alt: str, parts: list[str]) -> bytes:
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width / UNIT:g}pt" height="{height / UNIT:g}pt" '
-        f'viewBox="0 0 {width} {height}" role="img" aria-label="{_escaped(alt)}" color="{INK}" fill="currentColor" '
-        f'font-family="system-ui, sans-serif" font-size="{FONT}">'
-        f'<rect class="paper" width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>\n'
-    ).encode()
+    return Picture(frame.full_width, label_top + LINE * lettering.line_count(x_label) + 50, alt, "".join(elements))
 
 
 def _title(chart: Chart) -> str:
@@ -114,7 +120,8 @@ def _ticks(chart: Chart, frame: Frame) -> Iterator[str]:
     xs, ys = frame.place(chart, Points(np.array(chart.x.ticks), np.array(chart.y.ticks)))
     xs, ys, bottom = xs + frame.left, ys + frame.top, frame.top + frame.height
     grid = [f"M{x:.0f} {frame.top}V{bottom}" for x in xs]
-    grid += [] if chart.y.categories else [f"M{frame.left} {y:.0f}h{frame.width}" for y in ys]
+    rules = (ys[:-1] + ys[1:]) / 2 if chart.y.categories else ys
+    grid += [f"M{frame.left} {y:.0f}h{frame.width}" for y in rules]
     yield f'<g fill="none" stroke="currentColor" stroke-width="8"><path opacity=".13" d="{"".join(grid)}"/>'
     yield f'<path opacity=".6" d="M{frame.left} {frame.top}V{bottom}h{frame.width}"/></g>'
     yield '<g class="x-ticks" text-anchor="middle">'

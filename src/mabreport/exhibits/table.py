@@ -1,13 +1,14 @@
 """The vocabulary in which tables are described. A column is rounded for the page, and whole in the CSV file."""
 
 import math
+import re
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
-from mabreport.core.experiment import Json
-from mabreport.core.notation import decimals, fixed, half_width, plus_minus
+from mabreport.core.notation import decimals, fixed
 from mabreport.core.spreadsheet import to_csv
 from mabreport.exhibits import lettering
 from mabreport.exhibits.latex import latex_text
@@ -21,6 +22,8 @@ PAGE_WIDTH, BROKEN_WIDTH, CELL_PADDING = 72, 11, 1
 
 @dataclass(frozen=True)
 class Column:
+    """`cells` are what people see. `data` holds the CSV file's columns, of which there may be several."""
+
     heading: str
     cells: list[str]
     data: dict[str, list[Any]]
@@ -35,36 +38,45 @@ class Column:
     def least_width(self) -> float:
         """In units of the font's size."""
         widths = [lettering.BOLD * lettering.width(word) for word in self.heading.split()]
-        for row, (cell, padding) in enumerate(zip(self.cells, self.paddings(), strict=True)):
+        for row, (cell, padding) in enumerate(zip(self.cells, self.paddings, strict=True)):
             weight = lettering.BOLD if row in self.leaders else 1
             widths.append(BROKEN_WIDTH if self.breaks(cell) else weight * lettering.width(cell + padding))
         return CELL_PADDING + max(widths, default=0)
 
+    @cached_property
     def paddings(self) -> list[str]:
-        """For each cell, the characters whose width must follow it, for the column's ± signs to line up."""
-        margins = [cell.partition("±")[2] if self.kind == "number" else "" for cell in self.cells]
-        digits, points = (max((sum(map(kind, m)) for m in margins), default=0) for kind in (str.isdigit, _is_point))
-        return [
-            margin and "." * (points - sum(map(_is_point, margin))) + "0" * (digits - sum(map(str.isdigit, margin)))
-            for margin in margins
-        ]
+        """For each cell, characters whose width must follow it for the numbers to line up.
+
+        They line up at their ± or opening bracket, or in a column without those at the decimal point.
+        """
+        if self.kind != "number":
+            return [""] * len(self.cells)
+        anchor = "[±(]" if any(re.search("[±(]", cell) for cell in self.cells) else r"\."
+        tails = ["".join(re.findall(f"{anchor}.*", cell)) for cell in self.cells]
+        counts = [(tail.count(".") + tail.count(","), sum(map(str.isdigit, tail))) for tail in tails]
+        most_points, most_digits = (max((count[kind] for count in counts), default=0) for kind in (0, 1))
+        return ["." * (most_points - points) + "0" * (most_digits - digits) for points, digits in counts]
+
+    def latex_alignment(self) -> str:
+        """Its entry in a `tabular`'s list of columns. Sentences get a paragraph."""
+        if self.kind == "number":
+            return "r"
+        return "p{20em}" if any(len(cell) > 2 * LONGEST_UNBROKEN for cell in self.cells) else "l"
 
     def latex_cells(self) -> list[str]:
         """The cells as LaTeX, with the leaders in bold."""
         cells = []
-        for row, (cell, padding) in enumerate(zip(self.cells, self.paddings(), strict=True)):
+        for row, (cell, padding) in enumerate(zip(self.cells, self.paddings, strict=True)):
             latex = latex_text(cell).strip()
             latex = rf"\textbf{{\boldmath {latex}}}" if row in self.leaders else latex
             cells.append(latex + (padding and rf"\hphantom{{{padding}}}"))
         return cells
 
 
-def _is_point(char: str) -> bool:
-    return char in ".,"
-
-
 @dataclass(frozen=True)
 class Table:
+    """Its first shown column names the rows. `name` is what a text places it by, and names its files."""
+
     name: str
     title: str
     note: str
@@ -95,7 +107,7 @@ class Table:
 
     def tex(self) -> bytes:
         """A booktabs `tabular`, rounded as on the page. The paper adds the float and the caption."""
-        alignment = "".join("r" if column.kind == "number" else "l" for column in self.shown_columns)
+        alignment = "".join(column.latex_alignment() for column in self.shown_columns)
         rows = zip(*(column.latex_cells() for column in self.shown_columns), strict=True)
         lines = [
             f"% {latex_text(' '.join(f'{self.title}. {self.note}'.split()))}",
@@ -122,10 +134,6 @@ def words(heading: str, values: Iterable[str]) -> Column:
     return Column(heading, values, {heading: values}, "words")
 
 
-def labels(agents: Iterable[Json]) -> Column:
-    return words("Agent", (agent["label"] for agent in agents))
-
-
 def verdicts(heading: str, values: Iterable[str | None]) -> Column:
     """A column of checks' verdicts, each one of `VERDICTS`."""
     values = list(values)
@@ -146,23 +154,3 @@ def common_decimals(sizes: Iterable[float | None], default: int = 3) -> int:
         return default
     wanted = max(decimals(max(known)), decimals(min(known) / 0.3))
     return min(wanted, decimals(statistics.median_low(known)) + 2)
-
-
-def estimate_decimals(values: Iterable[Json]) -> int:
-    return common_decimals(half_width(value["ci"]) for value in values)
-
-
-def estimates(heading: str, values: Iterable[Json | None], places: int | None = None) -> Column:
-    """Means with their intervals."""
-    values = list(values)
-    places = estimate_decimals(filter(None, values)) if places is None else places
-    data = {
-        heading: [value and value["mean"] for value in values],
-        f"{heading} (low)": [value and value["ci"][0] for value in values],
-        f"{heading} (high)": [value and value["ci"][1] for value in values],
-    }
-    return Column(heading, [plus_minus(value["mean"], value["ci"], places) if value else "" for value in values], data)
-
-
-def interval_note(summary: Json) -> str:
-    return " After ± stands half the width of the mean's 95% interval." if summary["study"]["episodes"] > 1 else ""

@@ -1,6 +1,6 @@
 """The lines, markers and areas that stand for one series."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,8 +72,6 @@ class Trace:
 
 def trace(series: Series, x_axis: Axis, y_axis: Axis, bands: int) -> Trace:
     """`bands` counts those of the whole panel: the more of them overlap, the fainter each is."""
-    if series.style == "boxes":
-        return _boxes(series, x_axis)
     x, y = drawable(series.x, x_axis.log), drawable(series.y, y_axis.log)
     if series.style == "bars":
         floor = y_axis.limits[0]
@@ -127,8 +125,16 @@ def _band(x: Values, low: Values, high: Values) -> list[Points]:
     ]
 
 
+def trace_in_rows(series: Series, rows: Axis, values: Axis, offset: float) -> Trace:
+    """For a chart on its side. Dots move off the middle of their row by the offset, so that none hides another."""
+    if series.style == "boxes":
+        return _boxes(series, values)
+    upright = trace(series, rows, values, bands=0)
+    markers, whiskers = (Points(points.y, points.x + offset) for points in (upright.markers, upright.whiskers))
+    return replace(upright, markers=markers, whiskers=whiskers, marker_size=5)
+
+
 def _boxes(series: Series, axis: Axis) -> Trace:
-    """Boxes lie on their side, so that their names can be long: the series' y runs along the chart's x."""
     assert series.quartiles is not None
     rows = np.asarray(series.x, float)
     ends = (series.y, series.y) if series.low is None else (series.low, series.high)

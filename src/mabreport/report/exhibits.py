@@ -62,7 +62,7 @@ class Shown:
 
 
 def _html_cells(column: Column) -> Iterator[str]:
-    for row, (cell, padding) in enumerate(zip(column.cells, column.paddings(), strict=True)):
+    for row, (cell, padding) in enumerate(zip(column.cells, column.paddings, strict=True)):
         classes = [] if column.kind == "number" else [column.kind, *["long"] * column.breaks(cell)]
         if column.kind == "verdict" and (verdict := column.data[column.heading][row]):
             classes.append(verdict)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Literal
 
-from mabreport.exhibits.index import INDEX, read_index
+from mabreport.exhibits.index import is_published, read_index
 from mabreport.exhibits.table import Table
 
 Files = Mapping[str, bytes]
@@ -45,7 +45,7 @@ class Scope:
 
     def published_files(self) -> Iterator[tuple[str, bytes]]:
         """The path and content of each of its files in the results folder."""
-        yield from ((self.figure_path(name), self.files[name]) for name in self.files if name != INDEX)
+        yield from ((self.figure_path(name), self.files[name]) for name in self.files if is_published(name))
         for name, table in self.tables.items():
             yield self.table_path(f"{name}.csv"), self.table_csvs[name]
             yield self.table_path(f"{name}.tex"), table.tex()
