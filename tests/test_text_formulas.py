@@ -33,6 +33,7 @@ pytestmark = pytest.mark.xdist_group("text")
         ("| $|x|$ | b |\n|-|-|\n| $P(a|b)$ | c |", "⟦|x|⟧ b ⟦P(a|b)⟧ c"),
         ("\\begin{align}\nx &= y \\\\\n  &= z\n\\end{align}", "⟦x=y(1)/=z(2)⟧"),
         (r"$\frac{{a}}{{b}} x^{{2}} {{n}\choose{k}} \frac{{f(x)}}{2} n_{#i}$", "⟦abx2(nk)f(x)2n#i⟧"),
+        ("$e^{{ - x^2 }}$", "⟦e−x2⟧"),
         ("$$\\mathrm{%\nab} % a note\n+ 5% + c$$", "⟦ab+5%+c⟧"),
         ("$\\newcommand{\\R}[1]{\\mathbb{R}^{#1}}$ In $\\R{2}$ and $n_{#}$.", "In ⟦ℝ2⟧ and ⟦n#⟧."),
     ],

@@ -44,6 +44,7 @@ def test_plain_markdown_comes_out_as_the_reference_parser_gives_it(markdown):
         (":tada: at 10:30:15, :not_one:", "🎉 at 10:30:15, :not_one:"),
         ("<b>bold</b>", "&lt;b&gt;bold&lt;/b&gt;"),
         ("A^[in *line*] 2^[n]", "<p>in <em>line</em>"),
+        ("A^[one note ^[within $x$]]", "<p>within <math><mi>x</mi></math>"),
         ("[^a]: Never referred to.", "<p>Never referred to.</p>"),
         ('{{ claim("It *wins*[^1].", true) }}\n\n[^1]: Mostly.', '<em>wins</em><sup class="footnote-ref">'),
         ("![a *plot*](https://example.org/a.png)", '<a href="https://example.org/a.png">a plot</a>'),

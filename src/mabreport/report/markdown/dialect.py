@@ -64,33 +64,39 @@ _NUMBERING = re.compile(rf"\\(?:label|tag\*?)\s*{_GROUP}|\\(?:nonumber|notag){_E
 _SYMBOL_IN_TEXT = rf"\\(?!text|(?:ss|ae|oe|aa|it|bf|rm|em|tt|sf|sc){_END})[a-zA-Z]{{2,}}+(?!\s*\{{)"
 _SCRIPT = rf"(?:{_GROUP}|\\[a-zA-Z]+(?:{_GROUP})?|\w)"
 _SPELLINGS = (
+    # Looser syntax, and older names.
     (r"\\(begin|end)\s+\{", r"\\\1{"),
     (r"\\tag\s*(\w)", r"\\tag{\1}"),
     (rf"\\root\s*(.+?)\s*\\of{_END}", r"\\sqrt[\1]"),
-    (r"\\(?:raise|lower)\s*[-\d.]+\s*[a-z]{2}|\\[bB]igg?[lr]?\s*\.", ""),
-    (r"(\\[hv]space\*?\{[-\d.]+)px", r"\1pt"),
     (r"(?<!\\)\^(\{[^{}]*\}|\w)'", r"^{\1}{}'"),
+    (r"\\require\{\w+\}|\\(?:begin|end)\{(?:subequations|math)\}", ""),
+    (r"\\ref\{", r"\\eqref{"),
     # An operator's name may be any formula, and anything may have limits.
     (rf"\\operatorname\*\s*(?=\{{[^{{}}]*\\[a-zA-Z])({_GROUP})(?:\s*\\limits)?", r"\\mathop\1\\limits"),
     (r"\\operatorname\s*(?=\{[^{}]*\\[a-zA-Z])", r"\\mathop"),
     (rf"(\\(?:text|math(?!op))[a-z]*\s*{_GROUP})(?=\s*\\limits)", r"\\mathop{\1}"),
+    (rf"\\mathop\s*({_GROUP})\s*\\limits\s*_\s*({_SCRIPT})", r"\\mathop{\\underset{\2}\1}"),
+    (rf"(\\mathop\s*{_GROUP})\s*\\(?:no)?limits{_END}", r"\1"),
+    # The ends of rows, with any space after them.
     (r"(?<!\\)((?:\\\\)+)\*?\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\1"),  # the space after a row
     (rf"\\(?:cr|newline){_END}", r"\\\\"),
     (r"\\\\\s*(?=\\end\{|\Z)", ""),
+    # Fine spacing and font sizes.
+    (r"\\(?:raise|lower)\s*[-\d.]+\s*[a-z]{2}|\\[bB]igg?[lr]?\s*\.", ""),
+    (r"(\\[hv]space\*?\{[-\d.]+)px", r"\1pt"),
     (r"\\rule\{0[a-z]{2}\}\{.*?\}|\\skew\s*(?:\d|\{.*?\})", ""),
     (r"\\hspace\*", r"\\hspace"),
     (r"(\\smash|\\bbox)\[.*?\]", r"\1"),
     (rf"\\(?:tiny|scriptsize|footnotesize|small|normalsize|large|Large|LARGE|huge|Huge){_END}", ""),
+    # Sized brackets.
     (r"(\\[bB]igg?[lrm]?)\s*\{\s*(\\[a-zA-Z]+|\\?.)\s*\}", r"\1\2 "),
     (r"(\\(?:left|[bB]igg?l?))\s*<", r"\1\\langle "),
     (r"(\\(?:right|[bB]igg?r?))\s*>", r"\1\\rangle "),
-    (rf"\\mathop\s*({_GROUP})\s*\\limits\s*_\s*({_SCRIPT})", r"\\mathop{\\underset{\2}\1}"),
-    (rf"(\\mathop\s*{_GROUP})\s*\\(?:no)?limits{_END}", r"\1"),
+    # Colours by their code.
     (r"(\\(?:text)?color)\{#(\w)(\w)(\w)\}", r"\1[HTML]{\2\2\3\3\4\4}"),
     (r"(\\(?:text)?color)\{#(\w{6})\}", r"\1[HTML]{\2}"),
-    (r"\\require\{\w+\}|\\(?:begin|end)\{(?:subequations|math)\}", ""),
-    (r"\\ref\{", r"\\eqref{"),
 )
+"""Patterns and their replacements, which are applied in this order."""
 
 
 def rewritten(formulas: Iterable[str]) -> Iterator[str]:

@@ -95,6 +95,10 @@ class Reader:
             if held is None:
                 token.content = self.as_typed(token.content)
                 token.attrs = {name: self.as_typed(str(value)) for name, value in token.attrs.items()}
+                if token.type == "footnote_ref" and "tokens" in (
+                    note := self.env["footnotes"]["list"][token.meta["id"]]
+                ):
+                    note["tokens"] = list(self._expanded(note["tokens"], [line]))  # of a ^[note within the line]
                 token.children = token.children and list(self._expanded(token.children, [line]))
                 yield token
             elif held.around:
@@ -128,9 +132,6 @@ class Reader:
             defined.add(label)
             if numbers[f":{label}"] < 0:
                 notes[len(notes)] = {"label": label, "count": 0}
-        for call in (child for token in tokens for child in token.children or [] if child.type == "footnote_ref"):
-            if "tokens" in (note := notes[call.meta["id"]]):
-                note["tokens"] = list(self._expanded(note["tokens"], [call.meta["line"]]))
         footnote_tail(state := StateCore("", parser(), self.env, tokens))
         return [t for t in state.tokens if t.type != "footnote_anchor" or notes[t.meta["id"]].get("count") != 0]
 

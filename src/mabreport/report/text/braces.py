@@ -78,8 +78,9 @@ class Braces:
         if re.fullmatch(r"[a-zA-Z]", inside) and re.search(r"(\\[a-zA-Z]+|[\^_}])$", tag.string[: tag.start()][-20:]):
             return False  # as in \frac{{a}}{{b}}, which equation editors write
         # A misspelt name must give an error, and not be typeset.
-        looks_live = inside[:1] == inside[-1:] == " " or bool(re.search(r"\w\(\)|[\w)]\.[a-z_]{3}", inside))
-        return looks_live or (self._starts_with_known_name(inside) and not re.match(r"[a-zA-Z]\s*[-+*/(]", inside))
+        if (inside[:1] == inside[-1:] == " " and _parses(inside)) or re.search(r"\w\(\)|[\w)]\.[a-z_]{3}", inside):
+            return True
+        return self._starts_with_known_name(inside) and not re.match(r"[a-zA-Z]\s*[-+*/(]", inside)  # {{f(x)}}
 
     def _is_live_statement(self, tag: str, inside: str) -> bool:
         keyword, _, rest = " ".join(inside.split()).partition(" ")
@@ -106,18 +107,24 @@ class Braces:
 
     def _starts_with_known_name(self, expression: str) -> bool:
         """Whether it parses, and the first name in it that is no filter is one of ours or the author's."""
-        jinja, source = Environment(), "{{ " + expression + " }}"
-        try:
-            jinja.parse(source)
-        except (TemplateSyntaxError, RecursionError):
+        if not _parses(expression):
             return False
-        tokens = [(kind, value) for _, kind, value in jinja.lex(source) if kind != "whitespace"]
+        lexed = Environment().lex("{{ " + expression + " }}")
+        tokens = [(kind, value) for _, kind, value in lexed if kind != "whitespace"]
         names = (
             value
             for (_, previous), (kind, value) in pairwise(tokens)
             if kind == "name" and previous not in ("|", ".") and value not in _KEYWORDS
         )
         return next(names, None) in self._known
+
+
+def _parses(expression: str) -> bool:
+    try:
+        Environment().parse("{{ " + expression + " }}")
+    except (TemplateSyntaxError, RecursionError):
+        return False
+    return True
 
 
 def _hidden(text: str) -> str:
