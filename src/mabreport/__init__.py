@@ -7,16 +7,16 @@ if TYPE_CHECKING:
     from mabreport.api import evaluate, load
     from mabreport.core.errors import MabreportError
     from mabreport.results.access import Results
-    from mabreport.simulation.policy_tools import Episode, best
+    from mabreport.simulation.user.tools import Episode, best
 
 __version__ = "0.1.0"
 __all__ = ["Episode", "MabreportError", "Results", "best", "evaluate", "load"]
 
 _HOMES = {
-    "Episode": "simulation.policy_tools",
+    "Episode": "simulation.user.tools",
     "MabreportError": "core.errors",
     "Results": "results.access",
-    "best": "simulation.policy_tools",
+    "best": "simulation.user.tools",
     "evaluate": "api",
     "load": "api",
 }

@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.jit import inlined
 
 
 class Episode(NamedTuple):
+    """What a function `choose` knows of its episode. It counts only the rewards that are known by now."""
+
     step: int
     """The step being chosen for, from 1."""
     steps: int
@@ -16,7 +18,7 @@ class Episode(NamedTuple):
     estimates: NDArray[np.float64]
     """Each arm's sample mean; zero until its first pull."""
     last_arm: int
-    """-1 at the first step."""
+    """That of the latest known reward, or -1 before the first."""
     last_reward: float
     memory: NDArray[np.float64]
     """The policy's own, zero at the start of each episode."""
@@ -40,15 +42,4 @@ def best(values: Any, rng: np.random.Generator) -> int:
     raise ValueError("best() was given no values")
 
 
-def draw_index(rng: np.random.Generator, count: int, p: Any) -> int:
-    """`rng.choice(count, p=p)`, which Numba lacks."""
-    if p is None:
-        return int(rng.integers(0, count))
-    cumulative = np.cumsum(np.asarray(p))
-    if len(p) != count or min(p) < 0 or not abs(cumulative[-1] - 1) < 1e-6:
-        raise ValueError("rng.choice() needs one probability for each option, and they must add up to 1")
-    return int(np.searchsorted(cumulative, rng.random() * cumulative[-1], side="right"))
-
-
 inlined(best)  # it indexes only within its argument's length
-helper(draw_index, boundscheck=True)

@@ -1,16 +1,14 @@
-"""What Numba lacks for compiling users' policies as they would write them, and safely."""
+"""What Numba lacks for compiling users' policies as they would write them: above all, forms of NumPy's generator."""
 
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload, overload_method, register_model
 from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 from numba.np.random.random_methods import buffered_bounded_lemire_uint32
 
-from mabreport.lockstep.jit import inlined
-from mabreport.simulation.policy_tools import draw_index
+from mabreport.lockstep.jit import helper, inlined
 
 
 class PolicyGenerator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
@@ -51,9 +49,7 @@ def arm_number(value: Any) -> int:
 
 @overload(arm_number, strict=False)
 def _arm_number(value: Any) -> Any:
-    if not isinstance(value, types.Integer):
-        raise TypingError(f"choose must return an arm's number, a whole number, on every path; it returns {value}")
-    return lambda value: value
+    return (lambda value: value) if isinstance(value, types.Integer) else None
 
 
 def _absent(argument: Any) -> bool:
@@ -79,19 +75,34 @@ def _integers(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: 
     return lambda rng, low, high=None, size=None, endpoint=False: _plain(rng).integers(low, high + endpoint, size)
 
 
+def _draw_index(rng: Any, count: int, p: Any) -> int:
+    if p is None:
+        return int(rng.integers(0, count))
+    cumulative = np.cumsum(np.asarray(p))
+    if len(p) != count or count == 0 or min(p) < 0 or not abs(cumulative[-1] - 1) <= 2.0**-26:
+        raise ValueError("rng.choice() needs one probability for each option, and they must add up to 1")
+    return int(np.searchsorted(cumulative, rng.random() * cumulative[-1], side="right"))
+
+
+helper(_draw_index, boundscheck=True)
+
+
 @overload_method(PolicyGenerator, "choice", strict=False)
-def _choice(rng: Any, a: Any, p: Any = None) -> Any:
+def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+    """Only for one draw with replacement. Other forms are left to the interpreter."""
+    if not _absent(size) or not (replace is True or isinstance(replace, types.Omitted)):
+        return None
     if isinstance(a, types.Integer):
-        return lambda rng, a, p=None: draw_index(rng, a, p)
-    return lambda rng, a, p=None: a[draw_index(rng, len(a), p)]
+        return lambda rng, a, size=None, replace=True, p=None: _draw_index(rng, a, p)
+    return lambda rng, a, size=None, replace=True, p=None: a[_draw_index(rng, len(a), p)]
 
 
 @overload_method(PolicyGenerator, "beta", strict=False)
 def _beta(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
     def one_each(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
-        draws, seconds = a + 0.0 * b, b + 0.0 * a
-        for index in range(len(draws)):
-            draws[index] = _plain(rng).beta(draws[index], seconds[index])
+        draws, seconds = _spread(a + 0.0 * b, size), _spread(b + 0.0 * a, size)
+        for index in range(draws.size):
+            draws.flat[index] = _plain(rng).beta(draws.flat[index], seconds.flat[index])
         return draws
 
     return one_each if _any_array(a, b) else lambda rng, a, b, size=None: _plain(rng).beta(a, b, size)
@@ -99,9 +110,21 @@ def _beta(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
 
 @overload_method(PolicyGenerator, "normal", strict=False)
 def _normal(rng: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    def one_each(rng: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        return loc + scale * rng.standard_normal(_spread(loc + scale, size).shape)
+
     if _any_array(loc, scale):
-        return lambda rng, loc=0.0, scale=1.0, size=None: loc + scale * rng.standard_normal(np.shape(loc + scale))
+        return one_each
     return lambda rng, loc=0.0, scale=1.0, size=None: _plain(rng).normal(loc, scale, size)
+
+
+def _spread(values: Any, size: Any) -> Any:
+    """A distribution's parameter, with a value for each of `size` draws."""
+
+
+@overload(_spread, strict=False, jit_options={"forceinline": True})
+def _spread_in_numba(values: Any, size: Any) -> Any:
+    return (lambda values, size: values) if _absent(size) else lambda values, size: np.broadcast_to(values, size).copy()
 
 
 def _any_array(*values: Any) -> bool:

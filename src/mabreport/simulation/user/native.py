@@ -1,0 +1,100 @@
+"""What compiled code cannot do in Numba's own terms: call Python, and ask about overflows and NaNs."""
+
+import platform
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from mabreport.simulation.user.nan_watch import watch_number, watch_numbers
+
+_INT, _INDEX = ir.IntType(32), ir.IntType(64)
+_FE_OVERFLOW = _INT({"aarch64": 4, "arm64": 4, "riscv64": 4, "ppc64le": 1 << 28}.get(platform.machine(), 8))
+"""As in C's fenv.h."""
+_NAN_FLAG, _nan_flag = "mabreport_nan_flag", np.zeros(1, np.int64)
+binding.add_symbol(_NAN_FLAG, _nan_flag.ctypes.data)  # by name, so that code which uses it can be cached
+INLINE = {"strict": False, "jit_options": {"forceinline": True}}
+
+
+@intrinsic
+def call_python(_: Any, address: Any, first: Any, second: Any, number: Any) -> Any:
+    """Call the Python function with this `id` on two ints and a float. It returns an int, or its error passes on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        python = context.get_python_api(builder)
+        boxed = [*map(python.long_from_longlong, arguments[1:3]), python.float_from_double(arguments[3])]
+        result = python.call_function_objargs(builder.inttoptr(arguments[0], python.pyobj), boxed)
+        for each in boxed:
+            python.decref(each)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+            context.call_conv.return_exc(builder)
+        answer = python.long_as_longlong(result)
+        python.decref(result)
+        return answer
+
+    return types.int64(types.int64, types.int64, types.int64, types.float64), generate
+
+
+@intrinsic
+def python_id(_: Any, rng: Any) -> Any:
+    """The `id` of the Python object that this generator stands for."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ptrtoint(context.make_helper(builder, rng, arguments[0]).parent, _INDEX)
+
+    return types.int64(rng), generate
+
+
+@intrinsic
+def take_overflow(_: Any) -> Any:
+    """Whether the processor has flagged an overflow since the last call."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def call(name: str) -> Any:
+            function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT, [_INT]), name)
+            return builder.call(function, [_FE_OVERFLOW])
+
+        flagged = builder.icmp_signed("!=", call("fetestexcept"), _INT(0))
+        with cgutils.if_unlikely(builder, flagged):
+            call("feclearexcept")
+        return flagged
+
+    return types.boolean(), generate
+
+
+@intrinsic
+def swap_nan_flag(_: Any, value: Any) -> Any:
+    """Set the flag that says that compiled code has compared a NaN. Returns what it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flag = builder.module.globals.get(_NAN_FLAG) or ir.GlobalVariable(builder.module, _INDEX, _NAN_FLAG)
+        before = builder.load(flag)
+        builder.store(arguments[0], flag)
+        return before
+
+    return types.int64(types.int64), generate
+
+
+@overload(watch_number, **INLINE)
+def _watch_number(value: Any) -> Any:
+    def watch(value: Any) -> Any:
+        if value != value:
+            swap_nan_flag(1)
+        return value
+
+    return watch if isinstance(value, types.Float) else lambda value: value
+
+
+@overload(watch_numbers, **INLINE)
+def _watch_numbers(values: Any) -> Any:
+    def watch(values: Any) -> Any:
+        for value in values:
+            if value != value:
+                swap_nan_flag(1)
+        return values
+
+    is_row = isinstance(values, types.List | types.UniTuple) or getattr(values, "ndim", 0) == 1
+    return watch if is_row and isinstance(values.dtype, types.Float) else lambda values: values
