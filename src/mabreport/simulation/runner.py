@@ -29,13 +29,12 @@ def simulate(
     experiment: Experiment, agent: Agent, episodes: range, on_progress: Progress = lambda share: None
 ) -> Recording:
     """Play these episodes. `on_progress` is told the share that is done."""
-    block, arms = blank_block(experiment.environment.arms)
-    if agent.code is None:
-        return play(experiment, agent, episodes, built_in_player(experiment, agent, episodes), block, arms, on_progress)
-    from mabreport.simulation.user_policy import user_player
+    if agent.code is not None:
+        from mabreport.simulation.user.playing import simulate_user_policy
 
-    with user_player(experiment, agent, episodes, block, arms) as player:
-        return play(experiment, agent, episodes, player, block, arms, on_progress)
+        return simulate_user_policy(experiment, agent, agent.code, episodes, on_progress)
+    block, arms = blank_block(experiment.environment.arms)
+    return play(experiment, agent, episodes, built_in_player(experiment, agent, episodes), block, arms, on_progress)
 
 
 def play(

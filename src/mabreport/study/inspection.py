@@ -4,10 +4,10 @@ import json
 import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from mabreport.core.errors import PolicyError
-from mabreport.core.experiment import UserCode
+from mabreport.core.experiment import Json, UserCode
 from mabreport.core.fingerprint import ENGINE, code_fingerprint, fingerprint
 from mabreport.core.versions import version
 from mabreport.study.model import Run, Study
@@ -29,8 +29,8 @@ def inspect_policies(study: Study, cache: Path | None = None, compiled: Decision
 
         codes |= in_child_process(_try_all, untried, cache.resolve()) if cache else _try_all(untried, None)
     runs = [replace(run, agent=replace(run.agent, code=codes.get(index))) for index, run in enumerate(study.runs)]
-    _refuse_clashing_names(runs)
-    return replace(study, runs=runs)
+    _refuse_unfit_files(inspected := replace(study, runs=runs))
+    return inspected
 
 
 def notices(study: Study) -> list[str]:
@@ -65,7 +65,7 @@ def _key(run: Run, compiled: bool | None) -> str:
     return fingerprint(tools, run.experiment, run.agent, len(run.agent.code.folders) if run.agent.code else 0, compiled)
 
 
-def _entries(key: str, cache: Path) -> Iterator[tuple[str | None, dict]]:  # type: ignore[type-arg]
+def _entries(key: str, cache: Path) -> Iterator[tuple[str | None, Json]]:
     """The stamp and the findings of each trial of this run. A trial that failed has no stamp."""
     for path in sorted(cache.glob(f"{key}-*.json")):
         try:
@@ -105,16 +105,21 @@ def _try_all(runs: dict[int, tuple[Run, UserCode, bool | None]], cache: Path | N
     return codes
 
 
-def _refuse_clashing_names(runs: list[Run]) -> None:
-    """A snapshot holds all files in one folder, beside its own study.yaml."""
+def _refuse_unfit_files(study: Study) -> None:
+    """A snapshot holds all files in one folder, beside its own study.yaml, and it never holds a log."""
+    logs = {PurePosixPath(each.settings["file"]).as_posix() for each in study.environments if each.tally_file}
     contents: dict[str, bytes | None] = {"study.yaml": None}
-    for code in (run.agent.code for run in runs if run.agent.code and run.agent.code.definition is None):
+    for code in filter(None, (run.agent.code for run in study.runs)):
         for name, content in code.files.items():
+            if name in logs:
+                advice = "A log must not get into a snapshot. Give the policy what it needs in a file of its own."
+                raise PolicyError(f"{code.file}: it reads {name}, which is an environment's log.\n  {advice}")
             if contents.setdefault(name, content) != content:
-                raise PolicyError(f"{code.file}: it reads {name}, and the study has another file of that name.\n  Rename one.")
+                problem = f"it reads {name}, and a snapshot would hold another file of that name"
+                raise PolicyError(f"{code.file}: {problem}.\n  Read a file of another name.")
 
 
 def _duration(seconds: float) -> str:
-    size, unit = next((size, unit) for size, unit in ((3600, "hour"), (60, "minute"), (1, "second")) if size == 1 or seconds >= 2 * size)
+    size, unit = (3600, "hour") if seconds >= 7200 else (60, "minute") if seconds >= 120 else (1, "second")
     count = max(1, round(float(f"{seconds / size:.2g}")))
     return f"{count:,} {unit}{'s' if count > 1 else ''}"

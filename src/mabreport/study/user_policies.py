@@ -48,7 +48,11 @@ def read_policy(typed: Any, files: NamedFiles, location: Location) -> tuple[str,
     folders = [real.parents[len(Path(file).parts) - 1].resolve(), files.folder.resolve()]
     places = tuple(map(str, dict.fromkeys(folders)))
     code = UserCode(file, {file: source.encode()}, class_name, compiled=not class_name, folders=places)
-    return f"{file}:{class_name}" if class_name else file, code, _entry_model(_read_parameters(file, source, class_name))
+    return (
+        f"{file}:{class_name}" if class_name else file,
+        code,
+        _entry_model(_read_parameters(file, source, class_name)),
+    )
 
 
 def _read_parameters(file: str, source: str, class_name: str | None) -> _Parameters:
@@ -67,7 +71,9 @@ def _read_parameters(file: str, source: str, class_name: str | None) -> _Paramet
     last = next((each for each in reversed(bindings) if getattr(each, "name", name) != "*"), None)
     node = last if last in tree.body else None
     if class_name and isinstance(node, ast.FunctionDef) and [each.arg for each in node.args.args[:1]] == ["episode"]:
-        raise StudyError(f"{file}: {name} is a function, not a class.\n  Call it choose, and give the file's name alone.")
+        raise StudyError(
+            f"{file}: {name} is a function, not a class.\n  Call it choose, and give the file's name alone."
+        )
     function = next(reversed(_bindings(node, "__init__")), None) if isinstance(node, ast.ClassDef) else node
     if not isinstance(function, ast.FunctionDef) or not all(map(_is_numbas, function.decorator_list)):
         return _Parameters({}, takes_others=True)
@@ -158,7 +164,9 @@ def _as_typed(default: Any) -> Any:
     """The default as a sweep of one value, if a study could have given it. Otherwise as no value, left to Python."""
     if default is REQUIRED:
         return REQUIRED
-    if type(default) not in (bool, int, float, str, type(None)) or (isinstance(default, str) and not default.isprintable()):
+    if type(default) not in (bool, int, float, str, type(None)) or (
+        isinstance(default, str) and not default.isprintable()
+    ):
         return []
     try:
         return TypeAdapter(_Values).validate_python([Quoted(default) if isinstance(default, str) else default])

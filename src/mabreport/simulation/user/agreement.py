@@ -1,23 +1,22 @@
 """Holds compiled code against Python: the same state and the same random numbers must give the same choice."""
 
 import ctypes
-import random
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
-from numba import _helperlib
 
 from mabreport.core.errors import PolicyError
 from mabreport.lockstep.block import LANES
 from mabreport.simulation.user import nan_watch
 from mabreport.simulation.user.blame import FAULTS, Refusal, overflowed
 from mabreport.simulation.user.compiled import BEFORE, CompiledPolicy, Overflowed
-from mabreport.simulation.user.global_generators import drawing_as_numba, numba_states, set_numba_states, set_python_states
+from mabreport.simulation.user.global_generators import (
+    drawing_as_numba,
+    numba_states,
+    set_numba_states,
+    set_python_states,
+)
 from mabreport.simulation.user.interpreted import checked_arm
 from mabreport.simulation.user.tools import Episode
 from mabreport.simulation.user.translation import NotCompiled
@@ -108,7 +107,11 @@ def _needs_excuse(compiled: CompiledPolicy, moment: _Moment) -> bool:
 
 def explain(compiled: CompiledPolicy, episodes: range, fault: BaseException) -> PolicyError:
     """Compiled code leaves no traceback. So play up to the same moment again, and let Python take that step."""
-    step, episode, blame = int(compiled.block.step), int(compiled.block.first + compiled.block.lane), compiled.policy.blame
+    step, episode, blame = (
+        int(compiled.block.step),
+        int(compiled.block.first + compiled.block.lane),
+        compiled.policy.blame,
+    )
     moments = list[_Moment]()
 
     def witness(when: int, generator_id: int, _: float) -> int:

@@ -73,7 +73,7 @@ class CompiledPolicy:
     def _compile(self) -> Any:
         """Numbers are passed when it runs, so that one compilation serves a sweep. Other values are frozen in."""
         params = self.agent.params
-        if lists := [name for name, value in params.items() if isinstance(value, list)]:
+        if lists := [name for name, value in params.items() if isinstance(value, list | tuple)]:
             raise NotCompiled(f"{lists[0]} is a list")
         translation = Translation(self.policy.definition, self.policy.blame.place)
         values = {name: repr(value) for name, value in params.items()}
@@ -99,7 +99,9 @@ class CompiledPolicy:
     def _failure(self, error: Exception) -> str:
         """Numba's report runs to pages. Only the user's line in it is of use."""
         blame, report = self.policy.blame, re.sub(r"\x1b\[\d+m", "", str(error))
-        for file, number in re.findall(r' at (\S.*?) \((\d+)\)', report) + re.findall(r'File "(.*?)", line (\d+)', report):
+        for file, number in re.findall(r" at (\S.*?) \((\d+)\)", report) + re.findall(
+            r'File "(.*?)", line (\d+)', report
+        ):
             for path in blame.names:
                 if path.endswith(file.lstrip("./")):
                     return f"Numba cannot compile {blame.place((path, int(number)))}"

@@ -9,10 +9,12 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import _helperlib
+from numba._helperlib import rnd_get_np_state_ptr, rnd_get_py_state_ptr
 
-_OTHER_ALGORITHMS = {np.random: ("beta", "gamma", "standard_gamma", "chisquare", "standard_t", "dirichlet")}
-_OTHER_ALGORITHMS |= {random: ("gauss", "normalvariate", "lognormvariate")}
+_OTHER_ALGORITHMS = {
+    np.random: ("beta", "gamma", "standard_gamma", "chisquare", "standard_t", "dirichlet"),
+    random: ("gauss", "normalvariate", "lognormvariate"),
+}
 """Numba draws these from the same distributions, but makes other use of the random numbers."""
 
 
@@ -29,7 +31,7 @@ class _Twister(ctypes.Structure):
 
 def _live_states() -> list[_Twister]:
     """Of Numba's own `np.random` and `random`."""
-    return list(map(_Twister.from_address, (_helperlib.rnd_get_np_state_ptr(), _helperlib.rnd_get_py_state_ptr())))
+    return list(map(_Twister.from_address, (rnd_get_np_state_ptr(), rnd_get_py_state_ptr())))
 
 
 def numba_states() -> list[_Twister]:

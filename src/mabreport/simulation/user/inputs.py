@@ -129,7 +129,7 @@ def following(inputs: Inputs) -> Iterator[None]:
     try:
         yield
     finally:
-        os.environ.__class__ = os.environb.__class__ = kind  # type: ignore[assignment]
+        os.environ.__class__ = os.environb.__class__ = kind
         _following.pop()
         for name in os.environ.keys() - variables.keys():
             del os.environ[name]

@@ -1,6 +1,5 @@
 """Lets the kernel call a user's policy in Python, one episode at a time."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from functools import cache
@@ -58,7 +57,7 @@ class Interpreter:
         self.policy.reset()
         seeds = np.random.SeedSequence(self.experiment.seed, spawn_key=(episode,))
         seed_global_generators(seeds)
-        rng, params = np.random.Generator(np.random.SFC64(seeds)), copy.deepcopy(self.agent.params)
+        rng, params = np.random.Generator(np.random.SFC64(seeds)), arguments_of(self.agent)
         start = self._start_instance if self.policy.code.class_name else self._start_function
         self._offer(CHOOSE, self.around_choose(start(rng, params)))
         self._meant_infinities = self.policy.first_infinities
@@ -124,11 +123,22 @@ class Interpreter:
 _WHOLE = {int, np.int64}
 
 
+def arguments_of(agent: Agent) -> dict[str, Any]:
+    """Its parameters, each list a fresh one that the policy may change."""
+
+    def fresh(value: Any) -> Any:
+        return list(map(fresh, value)) if isinstance(value, list | tuple) else value
+
+    return {name: fresh(value) for name, value in agent.params.items()}
+
+
 def checked_arm(answer: Any, pulls: Any) -> int:
     """The arm that `choose` means. A NaN may pick an arm without pulls, because that is what 0 / 0 is used for."""
     number = answer.item() if isinstance(answer, np.ndarray | np.generic) and answer.size == 1 else answer
     if not hasattr(number, "__index__") or isinstance(number, np.ndarray):
-        raise Refusal(f"choose returned {number!r:.60}", "It must return an arm's number, a whole number, on every path.")
+        raise Refusal(
+            f"choose returned {number!r:.60}", "It must return an arm's number, a whole number, on every path."
+        )
     if not 0 <= (arm := int(number)) < len(pulls):
         raise no_such_arm(arm, len(pulls))
     if sightings and pulls[arm]:

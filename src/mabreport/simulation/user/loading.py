@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +23,8 @@ MAX_MEMORY = 1_000_000
 
 class LoadedPolicy:
     """A user's function or class, ready to be called."""
+
+    definition: Any
 
     def __init__(self, code: UserCode, seed: int, blame: Blame, modules: UserModules | None) -> None:
         self.code, self.seed, self.blame, self.modules = code, seed, blame, modules
@@ -58,7 +59,9 @@ class LoadedPolicy:
             self.modules.forget(but=self._imported)
         elif stuck is not None:
             advice = "Make it in the __init__ of a class, or move the policy into a file."
-            raise Refusal(f"it keeps a {type(stuck).__name__} object, which cannot be reset for each episode", advice)
+            raise Refusal(
+                f"it keeps an object of type {type(stuck).__name__}, which cannot be reset for each episode", advice
+            )
         nan_watch.sightings.clear()
         self.overflows.clear()
 
@@ -78,9 +81,12 @@ def seed_global_generators(seeds: np.random.SeedSequence) -> None:
 
 
 @contextmanager
-def loaded(code: UserCode, seed: int, inputs: Inputs | None = None, blame: Blame | None = None) -> Iterator[LoadedPolicy]:
+def loaded(
+    code: UserCode, seed: int, inputs: Inputs | None = None, blame: Blame | None = None
+) -> Iterator[LoadedPolicy]:
     """The policy, run in a copy of its files alone. Given `inputs`, it runs in their folders and reports to them."""
     blame = inputs.blame if inputs else blame or Blame(code.file)
+    modules = None
     try:
         with ExitStack() as stack:
             stack.enter_context(_settings_kept())
@@ -90,7 +96,7 @@ def loaded(code: UserCode, seed: int, inputs: Inputs | None = None, blame: Blame
                 modules = stack.enter_context(importing(code, inputs))
                 stack.enter_context(following(inputs))
             else:
-                modules = stack.enter_context(_borrowed_from_notebook(code, blame))
+                stack.enter_context(_borrowed_from_notebook(code, blame))
             try:
                 policy = LoadedPolicy(code, seed, blame, modules)
             except FAULTS as fault:

@@ -58,9 +58,9 @@ class UserModules:
         if name.partition(".")[0] in RESERVED:
             return None
         spec = PathFinder.find_spec(name, [*map(str, self.search_path), *sys.path] if path is None else path)
-        origin = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
-        if spec is None or origin is None:
+        if spec is None:
             return None
+        origin = spec.origin or next(iter(spec.submodule_search_locations or ()))
         if (place := self.inputs.locate(origin)) is None:
             if spec.origin and self.inputs.blame.callers():
                 self._refuse_if_not_installed(name, origin)
@@ -79,11 +79,15 @@ class UserModules:
         """Add the helpers that only a rare branch imports to the inputs. Returns each library's distribution."""
         libraries, done = set[str](), set[str]()
         sources = {self.code.file: 0}
-        while waiting := sorted(name for name in sources | self.inputs.files if name[-3:] == ".py" and name not in done):
+        while waiting := sorted(
+            name for name in sources | self.inputs.files if name[-3:] == ".py" and name not in done
+        ):
             done.add(name := waiting[0])
             file = self.inputs.folders[(sources | self.inputs.files)[name]] / name
             for level, module in _import_statements(file):
-                bases = [file.joinpath(*[".."] * level).resolve()] if level else [*self.search_path, *map(Path, sys.path)]
+                bases = (
+                    [file.joinpath(*[".."] * level).resolve()] if level else [*self.search_path, *map(Path, sys.path)]
+                )
                 own = [] if not level and module.parts[0] in RESERVED else self._files_of(module, bases)
                 for helper in own:
                     self.inputs.read(str(helper))

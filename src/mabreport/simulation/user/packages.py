@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mabreport.core.fingerprint import PACKAGE, fingerprint
 
-_PLACES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), PACKAGE]
+_PLACES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE)]
 LIBRARY_FOLDERS = tuple(Path(os.path.realpath(place)) for place in _PLACES)
 
 

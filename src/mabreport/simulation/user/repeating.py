@@ -87,7 +87,7 @@ def require_repetition(first: Sample, experiment: Experiment, agent: Agent, code
             if in_child_process(_replay, experiment, agent, code, variables={"PYTHONHASHSEED": seed}) != first.arms:
                 raise PolicyError(
                     f"{code.file}: it does not repeat: another process chose other arms.\n"
-                    "  The hash of a string, and so the order of a set of them, differs between processes. Use sorted()."
+                    "  The hashes of strings, and so their order in a set, differ between processes. Use sorted()."
                 )
 
 
@@ -125,7 +125,9 @@ def _listening_for_chance(blame: Blame, suspects: list[tuple[Refusal, bool]]) ->
         if source and (callers := blame.callers()):
             is_direct = all(caller.f_globals.get("__name__") in _GO_BETWEENS for caller in callers[:-1])
             if is_direct or len(suspects) < 100:
-                suspects.append((Refusal(f"it does not repeat: it {source[0]}", source[1], blame.current_line()), is_direct))
+                suspects.append(
+                    (Refusal(f"it does not repeat: it {source[0]}", source[1], blame.current_line()), is_direct)
+                )
 
     before = sys.getprofile()
     sys.setprofile(listen)

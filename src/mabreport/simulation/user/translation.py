@@ -69,7 +69,9 @@ class Translation:
         for name, cell, original in zip(code.co_freevars, cells, function.__closure__ or (), strict=True):
             cell.cell_contents = self._translated(original.cell_contents, name)
         copy.__defaults__ = tuple(self._translated(each, "a default") for each in function.__defaults__ or ()) or None
-        copy.__kwdefaults__ = {key: self._translated(each, key) for key, each in (function.__kwdefaults__ or {}).items()}
+        copy.__kwdefaults__ = {
+            key: self._translated(each, key) for key, each in (function.__kwdefaults__ or {}).items()
+        }
         self._names = outer_names
         return copy
 
@@ -113,9 +115,11 @@ def _described(value: Any, name: str) -> object:
         return value.__name__
     if isinstance(value, type) and issubclass(value, tuple | Exception):
         return [value.__name__, getattr(value, "_fields", None), repr(getattr(value, "_field_defaults", None))]
-    if isinstance(getattr(value, "__self__", None), np.random.RandomState) and value is getattr(np.random, value.__name__):
+    if isinstance(getattr(value, "__self__", None), np.random.RandomState) and value is getattr(
+        np.random, value.__name__
+    ):
         return f"numpy.random.{value.__name__}"
     module = getattr(value, "__module__", None) or type(value).__module__
     if callable(value) and hasattr(value, "__name__") and is_library(module):
         return [module, getattr(value, "__qualname__", value.__name__)]
-    raise NotCompiled(f"{name} is a {'class' if isinstance(value, type) else type(value).__name__}")
+    raise NotCompiled(f"it uses {name}, {'a class' if isinstance(value, type) else f'of type {type(value).__name__}'}")
