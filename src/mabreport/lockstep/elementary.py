@@ -45,7 +45,7 @@ def log(x: float) -> float:
     """ln x for a positive, normal x. Finite at zero, so that 0·log(0) is 0."""
     bits = viewed(x * 1.0, np.int64)
     exponent = (bits - _SQRT_HALF_BITS) >> 52
-    mantissa = viewed(bits - (exponent << 52), np.float64)
+    mantissa: float = viewed(bits - (exponent << 52), np.float64)
     twos: float = viewed(exponent + _ROUNDER_BITS, np.float64) - _ROUNDER
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
     return twos * _LN2_HIGH + (ratio * _polynomial(_ATANH_SERIES, ratio * ratio) + twos * _LN2_LOW)

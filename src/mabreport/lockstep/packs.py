@@ -59,9 +59,9 @@ def sqrt(pack: Pack) -> Pack:
     return np.sqrt(pack)
 
 
-def looked_up(table: Any, indices: Pack) -> Pack:
-    """`table[indices]`, for indices that are in range in every lane."""
-    return table[indices]
+def neighbours(table: Any, indices: Pack) -> tuple[Pack, Pack]:
+    """Two floats that stand side by side in the table. The indices must be in range in every lane."""
+    return table[indices], table[indices + 1]
 
 
 def largest(pack: Pack) -> float:

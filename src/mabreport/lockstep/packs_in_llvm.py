@@ -190,11 +190,22 @@ def _viewed(context: Any, builder: Any, signature: Any, value: Any, to: Any) -> 
     return builder.bitcast(value, context.get_value_type(signature.return_type))
 
 
-@_compiles(packs.looked_up, _pack_of, (types.Array, Pack))
-def _looked_up(context: Any, builder: Any, signature: Any, table: Any, indices: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, table).data
-    places = (builder.extract_element(indices, INTEGER(lane)) for lane in range(indices.type.count))
-    return _vector(builder, [builder.load(builder.gep(data, [place])) for place in places])
+@_compiles(packs.neighbours, lambda *pair: types.UniTuple(_pack_of(*pair), 2), (types.Array, Pack))
+def _neighbours(context: Any, builder: Any, signature: Any, table: Any, indices: Any) -> Any:
+    """Loads both of a lane's numbers at once, and then sorts the firsts from the seconds."""
+
+    def shuffled(left: Any, right: Any, order: range) -> Any:
+        return builder.shuffle_vector(left, right, ir.VectorType(ir.IntType(32), len(order))(list(order)))
+
+    data, width = context.make_array(signature.args[0])(context, builder, table).data, indices.type.count
+    places = (builder.gep(data, [builder.extract_element(indices, INTEGER(lane))]) for lane in range(width))
+    pair = ir.VectorType(ir.DoubleType(), 2).as_pointer()
+    parts = [builder.load(builder.bitcast(place, pair), align=8) for place in places]
+    while len(parts) > 2:
+        joined = range(2 * parts[0].type.count)
+        parts = [shuffled(left, right, joined) for left, right in zip(parts[::2], parts[1::2], strict=True)]
+    halves = [shuffled(parts[0], parts[1], range(first, 2 * width, 2)) for first in (0, 1)]
+    return context.make_tuple(builder, signature.return_type, halves)
 
 
 @_compiles(packs.sqrt, types.unliteral, (Pack,), (types.Float,))

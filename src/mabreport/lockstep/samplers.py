@@ -12,12 +12,13 @@ import numpy as np
 from mabreport.lockstep.block import Row, Stream
 from mabreport.lockstep.elementary import exp, log
 from mabreport.lockstep.jit import helper, inlined
-from mabreport.lockstep.packs import SHORT_PACK, first_flag, flags, in_use, looked_up, packs, short_pack_at, sqrt, where
+from mabreport.lockstep.packs import SHORT_PACK, first_flag, flags, in_use, neighbours, packs, short_pack_at, sqrt, where
 from mabreport.lockstep.streams import U, fraction, raw, uniform
 
 _LAYERS = 256
 _TAIL = 3.6541528853610088  # where the base layer's tail starts
 _AREA = 0.004928673233974655  # of each layer, under exp(-x²/2)
+_MARGIN = 1e-12  # well above any rounding error
 
 
 def _ziggurat_edges() -> list[float]:
@@ -47,14 +48,18 @@ def _point(bits: np.uint64) -> tuple[float, np.uint64]:
 def _finish_normal(stream: Stream, lane: int, bits: np.uint64) -> float:
     while True:
         x, layer = _point(bits)
-        if abs(x) < _EDGES[layer + U(1)]:
+        inner = _EDGES[layer + U(1)]
+        if abs(x) < inner:
             return x
         while layer == 0:
             excess = -log(1.0 - uniform(stream, lane)) / _TAIL
             if excess * excess < -2.0 * log(1.0 - uniform(stream, lane)):
                 return math.copysign(_TAIL + excess, x)
         low, high = _HEIGHTS[layer], _HEIGHTS[layer + U(1)]
-        if low + uniform(stream, lane) * (high - low) < exp(-0.5 * x * x):
+        height, t = low + uniform(stream, lane) * (high - low), 0.5 * (x * x - inner * inner)
+        # The curve is at high·e⁻ᵗ. Two bounds on that settle nearly every point, and sooner than exp would.
+        below, above = high * ((1.0 - _MARGIN) - t), high * ((1.0 + _MARGIN) - t * (1.0 - 0.5 * t))
+        if height < below or (height < above and height < exp(-0.5 * x * x)):
             return x
         bits = raw(stream, lane)
 
@@ -67,10 +72,10 @@ def draw_normals(stream: Stream) -> None:
     unsettled = 0
     for start in range(0, stream.lanes, SHORT_PACK):
         lanes = short_pack_at(start)
-        layer = stream.bits[lanes] & U(_LAYERS - 1)
-        x = (2.0 * fraction(stream.bits[lanes]) - 1.0) * looked_up(_EDGES, layer)
+        outer, inner = neighbours(_EDGES, stream.bits[lanes] & U(_LAYERS - 1))
+        x = (2.0 * fraction(stream.bits[lanes]) - 1.0) * outer
         stream.normal[lanes] = x
-        unsettled |= flags(abs(x) >= looked_up(_EDGES, layer + U(1))) << start
+        unsettled |= flags(abs(x) >= inner) << start
     unsettled = in_use(unsettled, stream.lanes)
     while unsettled:
         lane, unsettled = first_flag(unsettled), unsettled & (unsettled - 1)

@@ -68,7 +68,8 @@ def play(
         while block.known < known:
             _deliver(world, block, settings)
             _tally(block, arms, block.last_arm, block.last_reward, block.last_count, block.last_estimate, step_size)
-            observe(block, arms, memory, rng)
+            if settings.observes:
+                observe(block, arms, memory, rng)
 
         if block.step <= out.history_arms.shape[1] and block.first - out.episodes[0] < len(out.history_arms):
             record_history(world, block, out)

@@ -51,7 +51,7 @@ def play(
     world, truth, sampler = allocate(WORLD, 1)[0], allocate(TRUE_ARM, environment.arms), facts.sampler()
     pulled = allocate(ARM, environment.arms) if environment.late_rewards else arms
     block.first, block.steps, arms.noise = episodes.start, experiment.steps, facts.assumed_noises
-    settings = settings_for(experiment, agent, min(player.lanes, len(episodes)))
+    settings = settings_for(experiment, agent, min(player.lanes, len(episodes)), player.observe is not None)
     out = Recording.blank(experiment, agent, episodes)
     rng = np.random.Generator(np.random.SFC64([experiment.seed, episodes.start]))
     stages = (
@@ -59,7 +59,7 @@ def play(
         _stage(means.add_normal if environment.drift else _stay, MEANS),
         player.choose,
         _stage(sampler.pay, PAY),
-        player.observe or _stage(_ignore, SIGNATURE),
+        player.observe or player.choose,  # which is then never called
     )
     play_on = _compiled_kernel(numba.typeof(settings), numba.typeof(out))
     budget = 1 + CALL_EFFORT // (settings.lanes * step_effort(experiment, agent))
@@ -71,10 +71,6 @@ def play(
 
 def _stay(world: Any, truth: Any, first: float, second: float) -> None:
     """The stage for means that are not drawn, or do not drift."""
-
-
-def _ignore(block: Block, arms: Arms, memory: Any, rng: Any) -> None:
-    """The stage for a policy with no `observe`."""
 
 
 @cache

@@ -19,6 +19,8 @@ class Settings(NamedTuple):
     chance_key: np.uint64
     lanes: int
     """The episodes in a full block."""
+    observes: bool
+    """Whether the player has an `observe`."""
 
     drawn: bool
     """Whether each episode draws its first means, from a prior with these two fields."""
@@ -54,7 +56,7 @@ class Settings(NamedTuple):
     """Of the test of each other arm against arm 0."""
 
 
-def settings_for(experiment: Experiment, agent: Agent, most_lanes: int) -> Settings:
+def settings_for(experiment: Experiment, agent: Agent, most_lanes: int, observes: bool) -> Settings:
     """The settings of this run, for a player that takes at most so many episodes at a time."""
     environment, facts = experiment.environment, rewards.of(experiment.environment)
     luck_key, chance_key = np.random.SeedSequence(experiment.seed).generate_state(2, np.uint64)
@@ -69,6 +71,7 @@ def settings_for(experiment: Experiment, agent: Agent, most_lanes: int) -> Setti
         luck_key=luck_key,
         chance_key=chance_key,
         lanes=lanes,
+        observes=observes,
         drawn=environment.means is None,
         prior_first=float(prior[0]),
         prior_second=float(prior[1]),
