@@ -51,7 +51,7 @@ def random_log(rng, arms):
 
 
 def random_environment(rng, steps):
-    name, arms = pick(rng, sorted(rewards.KINDS)), pick(rng, [1, 2, 2, 3, 3, 5, 10, 40])
+    name, arms = pick(rng, sorted(rewards.KINDS)), pick(rng, [1, *[2, 3, 3, 5, 10, 40] * 3, 300])
     kind, keys = rewards.KINDS[name], {}
     if rng.random() < 0.35:
         keys |= {"batch": pick(rng, [1, 2, 7, 100, 5000]), "delay": pick(rng, [0, 1, 10, 100])}

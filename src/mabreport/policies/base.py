@@ -31,10 +31,6 @@ class Parameter:
     default_for: Callable[[Rewards], float] | None = None
     """Gives the default, where that depends on the environment."""
 
-    @property
-    def arms(self) -> str | None:
-        return self.models[0] if self.models else None
-
 
 @dataclass(frozen=True)
 class FastForm:
@@ -89,10 +85,6 @@ class Policy:
     tunes_estimates: bool = False
     cost: int = 1
     """Time per arm and step relative to ε-greedy, roughly. It sizes the shards, so a change moves the digests."""
-
-    @property
-    def arms(self) -> str | None:
-        return self.families[0] if self.families else None
 
     def fast_form(self, environment: Environment) -> FastForm:
         """The form that plays this environment."""

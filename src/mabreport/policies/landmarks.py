@@ -1,9 +1,11 @@
 """The steps at which a run's behaviour changes. The replay check makes a point of passing them."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mabreport.core.experiment import Environment, Experiment
+from mabreport.rewards.base import Floats
 
 
 class Landmark(NamedTuple):
@@ -11,6 +13,8 @@ class Landmark(NamedTuple):
     """The first that is chosen for in the new way."""
     name: str
     """As in "the commit", to stand before "at step 31"."""
+    passed: Callable[[Floats], object] = lambda n: True
+    """Where `step` is only a forecast, this tells from the counts of known rewards, by episode and arm."""
 
 
 def first_step_knowing(environment: Environment, rewards: int) -> int:
@@ -30,4 +34,4 @@ def every_arm_played(experiment: Experiment, **params: Any) -> list[Landmark]:
     if environment.late_rewards and step <= experiment.steps:
         # It may pull an arm again while waiting. So many random pulls miss no arm in 95% of episodes.
         step = min(first_step_knowing(environment, math.ceil(arms * (math.log(arms) + 3))), experiment.steps)
-    return [Landmark(step, "every arm having been played")]
+    return [Landmark(step, "every arm having been played", lambda n: n.all(axis=-1).any())]

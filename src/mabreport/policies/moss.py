@@ -46,8 +46,10 @@ def plain(past: Past, c: float) -> Choice:
 
 
 def landmarks(experiment: Experiment, c: float) -> list[Landmark]:
-    step = first_step_knowing(experiment.environment, math.ceil(experiment.steps / experiment.environment.arms))
-    return [*every_arm_played(experiment), Landmark(step, "the earliest end of an arm's bonus")]
+    even_share = math.ceil(experiment.steps / experiment.environment.arms)
+    earliest = first_step_knowing(experiment.environment, even_share)
+    no_bonus = Landmark(earliest, "the end of an arm's bonus", lambda n: n.max() >= even_share)
+    return [*every_arm_played(experiment), no_bonus]
 
 
 POLICY = Policy(

@@ -3,6 +3,7 @@
 The history goes on past the run's landmarks: the steps at which its policy or its environment changes behaviour.
 """
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from mabreport.core.experiment import Agent, Experiment
@@ -45,4 +46,4 @@ def landmarks(experiment: Experiment, agent: Agent) -> list[Landmark]:
         found.append(Landmark(first_step_knowing(environment, 1), "the first late reward"))
     if agent.code is None:
         found += POLICIES[agent.policy].landmarks(experiment, **agent.params)
-    return sorted(landmark for landmark in found if landmark.step <= experiment.steps)
+    return sorted((landmark for landmark in found if landmark.step <= experiment.steps), key=attrgetter("step"))

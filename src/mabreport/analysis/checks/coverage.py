@@ -11,8 +11,6 @@ from mabreport.simulation.history import history_size, landmarks
 
 STEPS = 128
 """A small budget gives up episodes before it covers fewer steps than this."""
-NAMED = 5
-"""So many of the landmarks that were not reached are named."""
 
 
 @dataclass(frozen=True)
@@ -23,18 +21,14 @@ class Coverage:
     steps: NDArray[np.int64]
     reached: list[Landmark]
     beyond: list[Landmark]
+    """The run's landmarks up to the last of the steps, and after it."""
 
     @property
     def description(self) -> str:
-        last = self.steps[-1]
-        steps = "step 1" if last == 1 else f"steps 1 to {last:,}"
-        share = f"{len(self.steps):,} of " if len(self.steps) < last else ""
-        return f"{share}{steps} in {self.episodes} episode{'s' if self.episodes > 1 else ''}"
-
-    @property
-    def not_reached(self) -> tuple[str, ...]:
-        names = [f"{landmark.name} at step {landmark.step:,}" for landmark in self.beyond]
-        return tuple(names if len(names) <= NAMED + 1 else [*names[:NAMED], f"{len(names) - NAMED:,} later points"])
+        last, episodes = self.steps[-1], f"{self.episodes} episode{'s' if self.episodes > 1 else ''}"
+        if len(self.steps) < last:
+            return f"{len(self.steps):,} of the first {last:,} steps, in {episodes}"
+        return f"steps 1 to {last:,}, in {episodes}" if last > 1 else f"step 1, in {episodes}"
 
 
 def coverage(experiment: Experiment, agent: Agent, pulls: int) -> Coverage:

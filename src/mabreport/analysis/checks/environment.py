@@ -42,12 +42,14 @@ def _declared_means_pulled(environment: Environment, recording: Recording) -> Fl
     """What the study says each pulled arm's mean was, leaving out any drift. Drawn means are the episode's own."""
     arms = recording.history_arms.astype(np.intp)
     if environment.means:
-        means = np.array(environment.means, float)[arms]
+        at_first = np.array(environment.means, float)[arms]
     else:
-        means = np.take_along_axis(recording.history_ends[: len(arms), 0], arms, axis=1)
-    for change in environment.changes:
-        means[:, change.step - 1 :] = np.array(change.means)[arms[:, change.step - 1 :]]
-    return means
+        at_first = np.take_along_axis(recording.history_ends[: len(arms), 0], arms, axis=1)
+    if not environment.changes:
+        return at_first
+    steps = np.arange(1, arms.shape[1] + 1)
+    latest = np.searchsorted([change.step for change in environment.changes], steps, side="right") - 1
+    return np.where(latest < 0, at_first, np.array([change.means for change in environment.changes])[latest, arms])
 
 
 def _reward_ranks(

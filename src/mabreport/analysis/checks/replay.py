@@ -7,6 +7,7 @@ At each replayed step the definition chooses from the kernel's past. Two things 
 """
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,12 +33,16 @@ FEATURES = (
     "the arms' sample means",
     "the arms' pulls",
     "the arms' numbers",
-    "the arm pulled last",
+    "the first arm",
+    "the last arm",
+    "the arm pulled just before",
     "the next reward to become known",
     "the rewards not yet known",
 )
 STRETCHES = 12
 """Signs are summed over all steps, and over so many stretches at most, since a fault may show in only a few steps."""
+NAMED = 5
+"""So many of the landmarks that were not reached are named."""
 
 
 def _coverage(experiment: Experiment, agent: Agent) -> Coverage:
@@ -59,8 +64,12 @@ def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arra
     past = Past(experiment, arms, rewards, covered.steps, np.random.default_rng(experiment.seed))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # formulas divide by an unplayed arm's n
         choice = POLICIES[agent.policy].plain(past, **agent.params)
-    pulled = past.arms[:, past.steps - 1]
-    return {"replay_ruled_out": _ruled_out(choice, pulled), "replay_signs": _signs(past, choice, pulled, covered)}
+    pulled = past.arms[:, past.steps - 1].astype(np.int64)
+    return {
+        "replay_ruled_out": _ruled_out(choice, pulled),
+        "replay_signs": _signs(past, choice, pulled, covered),
+        "replay_passed": np.array([landmark.passed(past.n[:, -1]) for landmark in covered.reached], bool),
+    }
 
 
 def _ruled_out(choice: Choice, pulled: Ints) -> Ints:
@@ -76,28 +85,31 @@ def _signs(past: Past, choice: Choice, pulled: Ints, covered: Coverage) -> Float
     stretch_of_step = np.searchsorted(_stretch_starts(covered), past.steps, side="right") - 1
     stretches = stretch_of_step[-1] + 1
     episode, step = np.divmod(np.flatnonzero(pulled != choice.arm), len(past.steps))
-    both = np.array([pulled[episode, step], choice.arm[episode, step]], np.int64)
-    stretch, sure = stretch_of_step[step], ~choice.unsure[episode, step]
-    sure_by_step = len(pulled) - choice.unsure.sum(axis=0)
+    both = np.array([pulled[episode, step], choice.arm[episode, step]])
+    stretch = stretch_of_step[step]
 
     tallies = []
     for feature, (kernels, definitions) in enumerate(_features(past, choice, episode, step, both)):
-        always = feature == 0 and choice.best is not None  # rounding cannot change which arms are among the best
-        up, down = (
-            np.bincount(stretch, leans & (sure | always), stretches)
-            for leans in (kernels > definitions, kernels < definitions)
-        )
-        tallies.append(
-            [up - down, up + down, np.bincount(stretch_of_step, np.where(always, len(pulled), sure_by_step))]
-        )
+        comparable = ~choice.unsure
+        if feature == 0 and choice.best is not None:  # rounding cannot change which arms are among the best
+            comparable = np.logical_not(choice.best.all(axis=-1))
+        counted = comparable[episode, step]
+        up = np.bincount(stretch, counted & (kernels > definitions), stretches)
+        down = np.bincount(stretch, counted & (kernels < definitions), stretches)
+        tallies.append([up - down, up + down, np.bincount(stretch_of_step, comparable.sum(axis=0))])
     return np.array(tallies, float).transpose(1, 0, 2)
 
 
 def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) -> Iterator[Any]:
     """The `FEATURES` of these arms at these places. Each depends on earlier steps alone."""
-    for values in (choice.favour, past.mean, past.n):
-        yield values[episode, step, arm]
+    yield (favour := choice.favour[episode, step, arm])
+    yield past.mean[episode, step, arm]
+    yield past.n[episode, step, arm]
     yield arm
+    # A range that is off by one leaves out the first or the last arm, which shows best among the explored ones.
+    explored = np.logical_not(favour) if choice.explores else True
+    yield (arm == 0) & explored
+    yield (arm == past.experiment.environment.arms - 1) & explored
     yield arm == past.previous_arm[episode, step]
     if past.experiment.environment.late_rewards:  # a policy that peeks will lean towards what it should not know
         due = past.known[step]
@@ -105,6 +117,14 @@ def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) 
         yield (arm == due_arm) * on_its_way * (past.rewards[episode, due] - past.mean[episode, step, due_arm])
         totals, pulls = (past.add_up(past.steps - 1, values)[episode, step, arm] for values in (past.rewards, None))
         yield totals / np.maximum(pulls, 1)
+
+
+def _not_reached(case: Case, covered: Coverage) -> tuple[str, ...]:
+    if covered.steps[-1] == case.experiment.steps:
+        return ()
+    names = [landmark.name for landmark in compress(covered.reached, ~case.arrays["replay_passed"])]
+    names += [f"{landmark.name} at step {landmark.step:,}" for landmark in covered.beyond]
+    return tuple(names if len(names) <= NAMED + 1 else [*names[:NAMED], f"{len(names) - NAMED:,} later points"])
 
 
 @check("policy", "Replay", "Given the same past, the simulated agent chooses as a plain definition of its policy does.")
@@ -134,5 +154,5 @@ def replay(case: Case) -> Test:
         parts=["the choices that the definition rules out", *parts],
         limits=(-most, most),
         covered=covered.description,
-        not_reached=covered.not_reached,
+        not_reached=_not_reached(case, covered),
     )
