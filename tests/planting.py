@@ -25,8 +25,8 @@ def with_params(**wrong):
     def plant(patch, folder):
         for name in ("built_in_player", "settings_for"):
 
-            def misread(experiment, agent, more, real=getattr(runner, name)):  # noqa: B008
-                return real(experiment, replace(agent, params=agent.params | wrong), more)
+            def misread(experiment, agent, *more, real=getattr(runner, name)):  # noqa: B008
+                return real(experiment, replace(agent, params=agent.params | wrong), *more)
 
             patch.setattr(runner, name, misread)
 
