@@ -1,6 +1,7 @@
 """Reading a study: what people type works, and what is wrong is refused by name."""
 
 import json
+import re
 import resource
 
 import jsonschema
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from mabreport.core.errors import StudyError
+from mabreport.policies import POLICIES
+from mabreport.rewards import KINDS
 from mabreport.study.json_schema import json_schema
 from mabreport.study.load import load_study
 from mabreport.study.writer import study_yaml
@@ -35,6 +38,10 @@ def read(folder, text, encoding="utf-8"):
     ("old", "new"),
     [
         ("0.0001", "1e-4"),
+        ("0.0001", "1/10000"),
+        ("0.0001", "0.01%"),
+        ("[0.3, 0.5]", "[30 %, 1 / 2]"),
+        ("[0.3, 0.5]", "[[0.3, 0.5]]"),
         ("10000", "1e4"),
         ("10000", "10_000"),
         ("10000", "010000"),
@@ -72,6 +79,8 @@ def test_utf16_reads_as_the_clean_study(tmp_path):
         ("[0.0001]", "[0,25]", "0,25, which could be one number or two"),
         ("[0.0001]", "[0, 0,25]", "0,25, which could be one number or two"),
         ("[0.0001]", "0,25", "without commas"),
+        ("[0.0001]", "[4,5%]", "4,5%, which could be one number or two"),
+        ("0.0001", "1/0", "is 1/0"),
         ("[0.0001]", "[0.1, 0.1]", "repeats a value"),
         ("[0.3, 0.5]", "[0.3, 0.5", "not valid YAML"),
         ("epsilon_greedy", "egreedy", "Did you mean epsilon_greedy"),
@@ -85,7 +94,7 @@ def test_utf16_reads_as_the_clean_study(tmp_path):
         pytest.param("title", "#" * 300_000 + "\ntitle", "past the limit of 200,000 bytes", id="large"),
     ],
 )
-def test_a_wrong_study_is_refused_with_its_place_and_mend(tmp_path, old, new, message):
+def test_a_wrong_study_is_refused_with_its_place_and_remedy(tmp_path, old, new, message):
     with pytest.raises(StudyError, match=message) as refusal:
         read(tmp_path, CLEAN.replace(old, new))
     assert "s.yaml" in str(refusal.value)
@@ -120,8 +129,47 @@ def test_a_study_past_a_limit_is_refused_under_a_memory_cap(tmp_path, text, mess
 
 
 def test_several_lists_sweep_their_product_in_alphabetical_order():
-    agents = load_study(study({"policy": "epsilon_greedy", "initial": [0, 1], "epsilon": [0.2, 0.1]})).agents
-    assert [(a.params["epsilon"], a.params["initial"]) for a in agents] == [(0.2, 0), (0.2, 1), (0.1, 0), (0.1, 1)]
+    runs = load_study(study({"policy": "epsilon_greedy", "initial": [0, 1], "epsilon": [0.2, 0.1]})).runs
+    values = [(run.agent.params["epsilon"], run.agent.params["initial"]) for run in runs]
+    assert values == [(0.2, 0), (0.2, 1), (0.1, 0), (0.1, 1)]
+
+
+def test_overrides_are_read_as_the_file_is(tmp_path):
+    read(tmp_path, CLEAN + "horizons: [50, 5000]\ntext: s.yaml\n")
+    overrides = {"steps": "1e2", "text": "null", "name": "pilot", "environments": "[{kind: poisson, means: [1/2]}]"}
+    loaded = load_study(tmp_path / "s.yaml", overrides)
+    assert (loaded.name, loaded.text, loaded.settings["horizons"]) == ("pilot", None, [50])
+    assert loaded.runs[0].experiment.environment.means == (0.5,)
+    for wrong, message in (({"steps": "10.000"}, "could be 10 or 10000"), ({"horizons": "[0,25]"}, "one number or two")):
+        with pytest.raises(StudyError, match=f"(?s)^--config.*{message}"):
+            load_study(tmp_path / "s.yaml", wrong)
+
+
+def test_a_users_parameters_may_be_text_null_or_lists_and_are_written_back(tmp_path):
+    (tmp_path / "my.py").write_text("def choose(episode, rng, way=1, pair=2):\n    return 0\n")
+    loaded = read(tmp_path, CLEAN + "  - {policy: my.py, way: [fast, '10', 10, 'no', null, 1/2], pair: [[1, 2]]}\n")
+    assert [run.agent.params["way"] for run in loaded.runs[1:]] == ["fast", "10", 10, "no", None, 0.5]
+    assert loaded.runs[1].label == "my, pair = [1, 2], way = fast"
+    assert load_study(save(tmp_path, loaded.settings, "s.yaml")) == loaded
+
+
+def test_a_figure_style_is_an_input_and_turns_pdf_on(tmp_path):
+    (tmp_path / "paper.mplstyle").write_text("font.size: 8\n")
+    loaded = read(tmp_path, CLEAN + "figure_style: paper.mplstyle\n")
+    assert (loaded.files, loaded.settings["pdf"]) == ({"paper.mplstyle": b"font.size: 8\n"}, True)
+    with pytest.raises(StudyError, match="pdf is false, but figure_style"):
+        read(tmp_path, CLEAN + "figure_style: paper.mplstyle\npdf: false\n")
+
+
+def test_the_docs_name_every_key_and_their_examples_load(tmp_path):
+    docs = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("study.md", "data.md"))
+    schema = json_schema()
+    keys = {key for name, part in schema["$defs"].items() if name != "Author" for key in part["properties"]}
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`.*?`", docs))))
+    assert not {*schema["properties"], *keys, *POLICIES, *KINDS} - words
+    first, several, published = re.findall(r"(?s)```yaml\n(.*?)```", docs)[:3]
+    assert len(read(tmp_path, first).runs) == 3
+    assert read(tmp_path, several + published).published[0].value == 253.18
 
 
 LINES = st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn"]), min_size=1).filter(str.strip)
@@ -143,7 +191,7 @@ def test_no_damage_to_a_study_gives_a_traceback(tmp_path_factory, data):
     try:
         assert read(
             tmp_path_factory.mktemp("damaged"), CLEAN[:start] + damage + CLEAN[start + data.draw(st.integers(0, 9)) :]
-        ).agents
+        ).runs
     except StudyError as refusal:
         assert "s.yaml" in str(refusal)
 
