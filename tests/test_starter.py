@@ -15,7 +15,7 @@ from mabreport.starter import start
 from mabreport.study.load import load_study
 
 BUNDLED = sorted(path.stem for path in (ROOT / "config").glob("*.yaml"))
-LOG = "Orders in March\n\n;Group: id;Revenue (€)\n" + "".join(f"{n};{'007 B'.split()[n % 2]};{n},5\n" for n in range(280))
+LOG = "Orders in March\n\n;Group: id;Revenue (€)\n" + "".join(f"{n};{['007', 'B'][n % 2]};{n},5\n" for n in range(280))
 
 
 @pytest.mark.parametrize("name", BUNDLED)
@@ -38,7 +38,9 @@ def test_a_study_from_a_log_points_to_it_and_keeps_it_out_of_git(tmp_path):
     study = load_study(tmp_path / "study.yaml")
     assert [run.agent.policy for run in study.runs] == ["uniform", "thompson"] * 2
     assert [named.settings["means"] for named in study.environments] == [[139.5, 140.5], [140, 140]]
-    assert {(e.names, e.settings["steps"], e.settings["batch"]) for e in study.environments} == {(("007", "B"), 280, 20)}
+    assert {(e.names, e.settings["steps"], e.settings["batch"]) for e in study.environments} == {
+        (("007", "B"), 280, 20)
+    }
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,10 @@ def test_overrides_are_read_as_the_file_is(tmp_path):
     loaded = load_study(tmp_path / "s.yaml", overrides)
     assert (loaded.name, loaded.text, loaded.settings["horizons"]) == ("pilot", None, [50])
     assert loaded.runs[0].experiment.environment.means == (0.5,)
-    for wrong, message in (({"steps": "10.000"}, "could be 10 or 10000"), ({"horizons": "[0,25]"}, "one number or two")):
+    for wrong, message in (
+        ({"steps": "10.000"}, "could be 10 or 10000"),
+        ({"horizons": "[0,25]"}, "one number or two"),
+    ):
         with pytest.raises(StudyError, match=f"(?s)^--config.*{message}"):
             load_study(tmp_path / "s.yaml", wrong)
 

@@ -1,7 +1,7 @@
 """Several environments in a study, sweeps, names and published values."""
 
 import math
-from itertools import combinations, permutations
+from itertools import combinations, product
 
 import pytest
 from helpers import THREE_ARMS, greedy, save, study
@@ -93,7 +93,9 @@ def test_an_environment_depends_on_neither_its_label_nor_the_others():
 
 
 def test_the_keys_of_an_environment_sweep_their_product():
-    loaded = load_study(study(UCB, environment={"kind": "bernoulli", "means": [[0.9, 0.6], [0.5] * 9], "batch": [1, 9]}))
+    loaded = load_study(
+        study(UCB, environment={"kind": "bernoulli", "means": [[0.9, 0.6], [0.5] * 9], "batch": [1, 9]})
+    )
     assert [named.label for named in loaded.environments] == [
         f"Bernoulli, means = {means}, batch = {batch}" for batch in (1, 9) for means in ("[0.9, 0.6]", "[0.5 × 9]")
     ]
@@ -113,7 +115,10 @@ def test_one_entry_takes_each_environments_own_parameters(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        (several([EASY, GAPS], {"policy": "exp3", "gamma": 1}), "exp3, which cannot play “Gaussian, gap = 0.1”: it needs"),
+        (
+            several([EASY, GAPS], {"policy": "exp3", "gamma": 1}),
+            "exp3, which cannot play “Gaussian, gap = 0.1”: it needs",
+        ),
         (several([EASY, GAPS], {"policy": "thompson", "prior_std": [1, 2]}), "swept, but means nothing in “easy”"),
         (several([EASY], {"policy": "thompson", "prior_std": 2}), "prior_std .* is not a key here"),
         (several([EASY, GAPS], UCB | {"environments": ["Easy"]}), "Did you mean easy"),
@@ -183,6 +188,17 @@ def test_short_values_stay_distinct_and_close(values):
     assert [float(text.replace(",", "").replace("−", "-")) for text in texts] == pytest.approx(values, rel=1e-3)
 
 
+def assert_ids_never_pass(entries, ids_of):
+    """From any choice of entries to any part of it, in either order."""
+    choices = [part for size in range(len(entries)) for part in combinations(range(len(entries)), size + 1)]
+    choices += [choice[::-1] for choice in choices]
+    owners = {choice: dict(zip(ids_of([entries[i] for i in choice]), choice, strict=True)) for choice in choices}
+    for before, after in product(choices, repeat=2):
+        assert len(owners[before]) == len(before)
+        if set(after) <= set(before):
+            assert all(owners[before].get(name, owner) == owner for name, owner in owners[after].items())
+
+
 def test_no_id_passes_to_another_agent_when_entries_are_removed_or_reordered(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for version in ("v1", "v2"):
@@ -190,24 +206,15 @@ def test_no_id_passes_to_another_agent_when_entries_are_removed_or_reordered(tmp
         (tmp_path / version / "policy.py").write_text("def choose(episode, rng):\n    return 0\n")
     labels = {"Old": "v1", "New": "v2", "new": "v1", "新": "v2"}
     entries = [{"policy": f"{folder}/policy.py", "label": label} for label, folder in labels.items()]
-    owners = {}
-    for chosen in (*permutations(entries, 2), *combinations(entries, 3), entries):
-        for run in load_study(study(*chosen)).runs:
-            assert owners.setdefault(run.id, run.label) == run.label
-    assert {"policy--old", "policy--new"} <= owners.keys()
-    assert "policy" not in owners
+    assert_ids_never_pass(entries, lambda chosen: [run.id for run in load_study(study(*chosen)).runs])
+    assert [run.id for run in load_study(study(*entries[:2])).runs] == ["policy--old", "policy--new"]
     unlabelled = load_study(study({"policy": "v1/policy.py"}, {"policy": "v2/policy.py"}, UCB)).runs
     assert [(run.label, run.id) for run in unlabelled[::2]] == [("v1/policy", "policy--v1-policy"), ("UCB", "ucb")]
 
 
 def test_no_id_passes_to_another_environment():
     entries = [EASY, EASY | {"label": "Easy!"}, EASY | {"label": "易"}, THREE_ARMS, THREE_ARMS | {"steps": 7}]
-    owners = {}
-    for chosen in (*combinations(entries[::-1], 2), entries):
-        loaded = load_study(several(chosen))
-        assert len({named.id for named in loaded.environments}) == len(chosen)
-        for entry, named in zip(chosen, loaded.environments, strict=True):
-            assert named.id == "bernoulli-means-0.3-0.5-0.7" or owners.setdefault(named.id, entry) == entry
+    assert_ids_never_pass(entries, lambda chosen: [named.id for named in load_study(several(chosen)).environments])
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,8 @@ def settings_text(agent: Agent, names: Sequence[str], digits: int = FEW_DIGITS) 
 def value_text(value: Any, digits: int = ALL_DIGITS) -> str:
     """Any setting, with numbers to so many significant digits. Long lists are cut short unless all are asked for."""
     if isinstance(value, str):
-        return " ".join(value.split()) or '""'
+        text = " ".join(value.split())
+        return f'"{text}"' if re.fullmatch(r"[\d.,]*|true|false|none", text) else text
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {value_text(item, digits)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
