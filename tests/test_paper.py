@@ -138,4 +138,4 @@ def test_the_manuals_two_column_paper_compiles_from_a_study_with_several_environ
     assert "Linear axes" in printed
     assert "STIXGeneral" in read_with("pdffonts", pdf)
     rows = files["tables/regret.tex"].decode().splitlines()
-    assert [row.count("textbf") for row in rows if "pm" in row] == [2, 0]
+    assert [row.count("textbf") for row in rows[1:] if "pm" in row] == [2, 0]

@@ -52,7 +52,7 @@ def place_notes(
         y = 1 + line / 2 if mark.y is None else float(y_axis.fraction(drawable(mark.y, y_axis.log)))
         if np.isnan(x + y):
             continue
-        text, gap = lettering.wrapped(mark.text, 0.6 / em, 1), em * (0.3 if mark.y is None else 0.9)
+        text, gap = lettering.wrapped(mark.text, 0.95 / em, 1), em * (0.3 if mark.y is None else 0.9)
         length = em * lettering.width(text)
         starts = x + gap, x - gap - length, min(max(x - length / 2, 0), 1 - length)
         places = list(filter(is_free, (Note(mark, text, s, y + n * line) for n in _LINES_AWAY for s in starts)))
