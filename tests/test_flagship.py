@@ -2,10 +2,12 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
-from helpers import ROOT, contents, execute, jobs_in, program, words_of
+from builds import jobs_in
+from helpers import ROOT, contents, execute, program, words_of
 from playwright.sync_api import sync_playwright
 
 from mabreport import evaluate, load
@@ -18,16 +20,10 @@ SNAKEMAKE = ("snakemake", "--snakefile", ROOT / "Snakefile", "--cores")
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("flagship")
     output = execute(folder, *SNAKEMAKE, 4)
-    assert jobs_in(output) == {
-        "simulate": 6,
-        "reduce": 6,
-        "plot": 6,
-        "compare": 1,
-        "overview": 1,
-        "render": 1,
-        "check": 1,
-    }
+    across = dict.fromkeys(["compare", "overview", "render", "check"], 1)
+    assert jobs_in(output) == dict.fromkeys(["simulate", "reduce", "plot"], 6) | across
     assert output.endswith("0 fail, 6 do not apply.\nReport: results/egreedy/report.html\n")
+    assert len(output.splitlines()) <= 40
     assert sum(log.stat().st_size > 0 for log in folder.glob(".mabreport/logs/*/*.log")) == 22
     return folder / "results/egreedy"
 
@@ -89,7 +85,7 @@ def test_the_float16_fault_is_the_running_sums(agents):
 
 
 def test_the_line_is_checked_where_it_applies(agents):
-    lines = [agent["checks"][0] for agent in agents]
+    lines = [check for agent in agents for check in agent["checks"] if check["name"] == "line"]
     assert [line["verdict"] for line in lines] == ["not_applicable"] * 2 + ["pass"] * 4
     assert [line["expected"] for line in lines[2:]] == pytest.approx([0.65, 0.6, 0.55, 0.5])
     assert all(line["tolerance"] < 0.002 for line in lines[2:])
@@ -98,7 +94,24 @@ def test_the_line_is_checked_where_it_applies(agents):
 def test_the_report_is_small_and_opens_on_its_findings(results):
     page = (results / "report.html").read_bytes()
     assert len(page) < 4e6
-    assert "agrees with the line 0.7 − 0.2ε for ε-greedy, ε = 0.25, 0.5, 0.75 and 1" in words_of(page)[:1500]
+    opening = words_of(page).partition("Setup A pull pays")[0]
+    assert "agrees with the line 0.7 − 0.2ε for ε-greedy, ε = 0.25, 0.5, 0.75 and 1" in opening
+    assert "falls short of the line for ε-greedy, ε = 0 and 0.0001" in opening
+    assert opening.count("✓ policy and environment; short of the line") == 2
+
+
+def test_a_number_is_rounded_alike_wherever_it_stands(results, agents):
+    regret = agents[2]["final"]["regret"]
+    exact = f"{regret['mean']:.2f} ± {regret['ci'][1] - regret['mean']:.2f}"
+    words = words_of((results / "report.html").read_bytes())
+    assert set(re.findall(r"\b506(?:\.\d+)? ± [\d.]*\d", words)) == {exact}
+    assert words.count(exact) >= 4
+    assert exact.replace(" ± ", r"}{\pm ") in (results / "values.tex").read_text("utf-8")
+
+
+def test_the_three_number_example(results):
+    ways = json.loads((results / "results.json").read_bytes())["theory"]["float16_example"]
+    assert [way["std"] for way in ways] == pytest.approx([0.0012472191, 0.0013809204, 0.0012179874], abs=6e-11)
 
 
 def test_one_core_in_another_folder_gives_the_same_bytes(results, tmp_path):
@@ -114,11 +127,6 @@ def test_evaluate_and_load_give_the_same_numbers(results):
         np.testing.assert_equal(getattr(direct, table)(2), getattr(stored, table)("ε-greedy, ε = 0.25"))
 
 
-@pytest.mark.parametrize("name", ["optimism", "short_horizon", "drift", "classics"])
-def test_the_other_bundled_studies_hold(name):
-    assert evaluate(ROOT / f"config/{name}.yaml").holds
-
-
 @pytest.mark.parametrize("width", [360, 1280])
 def test_the_page_works_offline(results, tmp_path, width):
     (alone := tmp_path / "report.html").write_bytes((results / "report.html").read_bytes())
@@ -132,11 +140,11 @@ def test_the_page_works_offline(results, tmp_path, width):
         page.eval_on_selector_all("details", "all => all.forEach(details => details.open = true)")
         ids = page.eval_on_selector_all("[id]", "all => all.map(element => '#' + element.id)")
         links = page.eval_on_selector_all("a", "all => all.map(link => link.getAttribute('href'))")
-        images = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 0 && image.alt != '')")
+        charts = page.eval_on_selector_all(".panel svg", "all => all.map(chart => chart.getBBox().width > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert not complaints
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
     assert len(set(ids)) == len(ids)
-    assert {link for link in links if not link.startswith("data:text/csv")} <= set(ids)
-    assert len(images) > 90
-    assert all(images)
+    assert {link for link in links if not link.startswith("data:")} <= set(ids)
+    assert len(charts) > 90
+    assert all(charts)

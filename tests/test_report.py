@@ -1,17 +1,21 @@
 """The report stays true for unusual studies, and users' text stays text."""
 
+import base64
 import csv
 import io
 import re
+import shutil
 import subprocess
+from collections import Counter
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-from helpers import TEN_DRAWN, greedy, parts_of, program, rendered, study, words_of
+from helpers import ROOT, TEN_DRAWN, greedy, parts_of, program, rendered, save, study, words_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mabreport.core.errors import TextError
-from mabreport.report import placing
 
 
 def bernoulli(*means):
@@ -27,26 +31,30 @@ def demo(*agents, **settings):
     [
         (
             demo(greedy([0.5, 0]), environment=bernoulli(0.9, 0.1), steps=1000),
-            ["agrees with the line 0.9 − 0.4ε for ε-greedy, ε = 0.5", "lowest regret is that of ε-greedy, ε = 0:"],
+            ["agrees with the line 0.9 − 0.4ε for ε-greedy, ε = 0.5", "ε = 0 has the lowest regret: 113 ± 55"],
             ["0.7 − 0.2"],
         ),
         (
             study(greedy([0.1, 0.5, 0.9]), environment=bernoulli(0.45, 0.5, 0.55), episodes=1000),
-            [],
-            ["little exploration"],
+            ["falls short of the long-run line 0.55 − 0.05ε for ε-greedy, ε = 0.1 and 0.5"],
+            ["agrees with the line"],
         ),
         (
             demo({"policy": "ucb"}, environment={"kind": "gaussian", "means": [-1.3, 0.7], "noise": 0}, episodes=1000),
-            ["in place of 0. A float64 accumulator repairs it."],
+            ["in place of 0.0000. A float64 accumulator repairs it."],
             [],
         ),
         (demo(environment=bernoulli(0.4)), ["on 1 Bernoulli arm.", "with a regret of 0"], ["falls short", "Lai"]),
-        (demo(steps=1, episodes=1), ["1 episode of 1 step", "does not show the float16 fault"], ["95% interval."]),
-        (demo(greedy([0, 1]), environment=bernoulli(0.5, 0.5)), ["Every agent has the same regret"], ["is behind"]),
+        (demo(steps=1, episodes=1), ["1 episode of 1 step", "does not show the float16 fault"], ["± 0"]),
+        (
+            demo(greedy([0, 1]), environment=bernoulli(0.5, 0.5)),
+            ["Every agent has the same regret"],
+            ["has the lowest"],
+        ),
         (
             demo(greedy([0, 1]), environment=bernoulli(0, 1), episodes=2),
-            ["takes at least 6 to separate"],
-            ["is behind"],
+            ["The data do not separate it from"],
+            ["provably better on average than the", "has the lowest regret:"],
         ),
         (demo(environment=bernoulli(0, 0)), ["all have the mean 0", "does not show the float16"], ["spoils"]),
         (demo(environment={"kind": "gaussian", "means": [1e6, -1e6]}), ["gives no finite number"], ["repairs it."]),
@@ -76,7 +84,7 @@ def hostile(tmp_path_factory):
 
 @pytest.mark.xdist_group("hostile")
 def test_titles_and_labels_stay_text(hostile):
-    assert b"<script" not in hostile["report.html"]
+    assert hostile["report.html"].count(b"<script") == 1  # our own
     assert f"Of {HOSTILE}: " in words_of(hostile["report.html"])
     drawn = " ".join(" ".join(ElementTree.fromstring(hostile["figures/mean_reward.svg"]).itertext()).split())
     assert HOSTILE in drawn
@@ -121,37 +129,107 @@ def small():
 
 def with_templates(parts, **templates):
     files = {name.replace("_", "."): text for name, text in templates.items()}
-    return replace(
-        parts, study=replace(parts.study, templates=files, settings=parts.study.settings | {"templates": "mine"})
-    )
+    settings = parts.study.settings | {"templates": "mine"}
+    return rendered(replace(parts, study=replace(parts.study, templates=files, settings=settings)))["report.html"]
 
 
 @pytest.mark.xdist_group("small")
 def test_the_authors_templates_override_and_extend_ours(small):
     page = '{% extends "default/report.html.j2" %}{% block footer %}<p>Seed {{ study.seed }}!</p>{% endblock %}'
-    html = rendered(with_templates(small, report_html_j2=page, setup_html_j2="Own setup.", more_css="b { top: 0 }"))[
-        "report.html"
-    ]
-    assert all(part in html for part in (b"Seed 1!", b"Own setup.", b"b { top: 0 }", b"--ink"))
-    with pytest.raises(TextError, match=r"mine/setup.html.j2, line 2: .*__class__"):
-        rendered(with_templates(small, setup_html_j2="\n{{ study.__class__.__mro__ }}"))
+    setup = '{{ results.agents | length }} agents. {{ figure("regret") }} {% include "part.j2" %}'
+    html = with_templates(small, report_html_j2=page, setup_html_j2=setup, part_j2="A part.", more_css="b { top: 0 }")
+    assert all(part in html for part in (b"Seed 1!", b"3 agents.", b"A part.", b"b { top: 0 }", b"--ink"))
+    assert html.index(b'id="figure-regret"') < html.index(b'id="theory"')
+
+
+RELEASED_TEMPLATES = "agents checks discussion exploration findings float16 provenance results setup theory verdict"
 
 
 @pytest.mark.xdist_group("small")
-def test_past_its_budget_the_page_links_to_files_that_exist(small, monkeypatch):
-    monkeypatch.setattr(placing, "BUDGET", 500_000)
-    files = rendered(small)
-    linked = set(re.findall(r'(?:src|href)="(?!data:|#)([^"]+)"', files["report.html"].decode()))
-    assert len(files["report.html"]) < 650_000
-    assert {name[-3:] for name in linked} == {"svg", "csv"}
-    assert linked <= files.keys()
+def test_every_released_template_can_still_be_replaced(tmp_path):
+    (tmp_path / "t.md").write_text("Words.")
+    parts = parts_of(demo(greedy([0, 0.5]), steps=1000, episodes=500, text=str(tmp_path / "t.md")))
+    names = RELEASED_TEMPLATES.split()
+    html = with_templates(parts, **{f"{name}_html_j2": f"Own {name}." for name in names})
+    assert [name for name in names if f"Own {name}.".encode() not in html] == []
+
+
+@pytest.mark.xdist_group("small")
+@pytest.mark.parametrize(
+    ("templates", "message"),
+    [
+        ({"setup_html_j2": "\n{{ study.__class__.__mro__ }}"}, r"mine/setup.html.j2, line 2: .*__class__"),
+        ({"set-up_html_j2": "Mine."}, r"(?s)mine/set-up.html.j2: the report has no template.*mean setup.html.j2"),
+        (
+            {"report_html_j2": '{% extends "default/report.html.j2" %}\n{% block foot %}{% endblock %}'},
+            r"(?s)mine/report.html.j2, line 2: .* has no block foot.*Did you mean footer",
+        ),
+        ({"findings_html_j2": "{{ found.leaders }}"}, r"mine/findings.html.j2, line 1: 'found' is undefined"),
+    ],
+)
+def test_an_override_that_cannot_apply_is_an_error(small, templates, message):
+    with pytest.raises(TextError, match=message):
+        with_templates(small, **templates)
 
 
 @pytest.mark.xdist_group("small")
 def test_a_failed_check_stands_at_the_top(small):
-    checks = [
-        [check | {"verdict": "fail"} if check["name"] == "reward" else check for check in c]
-        for c in small.comparison["checks"]
-    ]
-    words = words_of(rendered(replace(small, comparison=small.comparison | {"checks": checks}))["report.html"])
+    checks = [[replace(c, verdict="fail") if c.name == "reward" else c for c in run] for run in small.compared.checks]
+    words = words_of(rendered(replace(small, compared=replace(small.compared, checks=checks)))["report.html"])
     assert words.index("✗ Failed: 3 of") < words.index("Findings")
+    assert "Passed" not in words
+
+
+def test_the_banner_counts_by_subject_and_names_an_unchecked_policy():
+    parts = parts_of(study({"policy": "ucb"}, {"policy": str(ROOT / "config/count_bonus.py"), "bonus": 1}))
+    page = rendered(parts)["report.html"]
+    passed = Counter(check.subject for run in parts.compared.checks for check in run if check.verdict == "pass")
+    banner = words_of(page).partition("Findings")[0]
+    assert f"1 check of the policies and {passed['environment']} of the environment" in banner
+    assert f"So did {passed['bookkeeping']} of the bookkeeping. Nothing checked the policy of count_bonus" in banner
+    assert b'class="banner pass"' not in page
+    assert "policy not checked" in words_of(page)
+
+
+@pytest.mark.xdist_group("small")
+def test_the_reasons_are_grouped_where_the_banner_points(small):
+    page = rendered(small)["report.html"].decode()
+    reasons = words_of(page.partition('<h3 id="not-applied">')[2].partition("<details")[0].encode())
+    unapplied = [check for run in small.compared.checks for check in run if check.verdict == "not_applicable"]
+    assert 'href="#not-applied">for stated reasons' in page
+    assert all(reasons.count(check.reason[1:]) == 1 and f'id="check-{check.name}"' in page for check in unapplied)
+    assert len({check.reason for check in unapplied}) < len(unapplied)
+
+
+def test_the_steps_of_the_provenance_rebuild_the_report(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (home / "notes.md").write_text("Regret is {{ leader().regret() }}.")
+    shutil.copy(ROOT / "config/count_bonus.py", home)
+    original = parts_of(save(home, study({"policy": "count_bonus.py", "bonus": 1}, text="notes.md")))
+    provenance = rendered(original)["report.html"].decode().partition('<section id="provenance">')[2]
+    for link in re.findall(r"<a [^>]*base64[^>]*>", provenance):
+        content = base64.b64decode(re.search(r'base64,([^"]*)', link)[1])
+        (tmp_path / re.search(r'download="([^"]*)', link)[1]).write_bytes(content)
+    assert rendered(parts_of(tmp_path / "study.yaml")) == rendered(original)
+
+
+@settings(max_examples=25)
+@given(st.data())
+def test_any_small_study_gives_a_page_without_holes(data):
+    kinds = [bernoulli(0.2, 0.8), bernoulli(0.5, 0.5), bernoulli(1), {"kind": "gaussian", "arms": 3}]
+    kinds += [bernoulli(0.2, 0.8) | {"batch": [1, 7]}, {"kind": "gaussian", "arms": [1, 12], "best": 0, "gap": 0.5}]
+    kinds += [bernoulli(0.2, 0.8) | {"changes": [{"step": 2, "means": [0.9, 0.1]}], "names": ["a", "b"]}]
+    environments = data.draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=2, unique_by=str))
+    entries = [greedy([0, 0.3]), greedy(0.1, decay=[None, 5], label="Decay"), {"policy": "ucb", "c": [0, 0.1, 30]}]
+    described = {
+        "environments": [environment | {"label": f"E{n}"} for n, environment in enumerate(environments)],
+        "agents": data.draw(st.lists(st.sampled_from([*entries, {"policy": "ucb"}]), min_size=1, unique_by=str)),
+        "steps": data.draw(st.sampled_from([2, 3, 150])),
+        "episodes": data.draw(st.sampled_from([1, 2, 40])),
+        "float16_demo": data.draw(st.booleans()),
+    }
+    page = rendered(parts_of(described))["report.html"]
+    assert not re.search(r"\b(nan|inf|None|Undefined)\b", words_of(page))
+    ids = re.findall(rb' id="([^"]*)"', page)
+    assert len(set(ids)) == len(ids)
+    assert set(re.findall(rb'href="#([^"]*)"', page)) <= set(ids)

@@ -165,7 +165,7 @@ class _Roster:
             return (
                 label in (None, run.label, run.run.id, run.run.agent_id, entry["label"])
                 and policy in (None, name, name.removesuffix(".py"), name.partition(":")[2])
-                and all(key in run.params and run.params[key] == _as_stored(value) for key, value in params.items())
+                and all(key in run.params and run.params[key] == value for key, value in params.items())
             )
 
         runs = self._view.runs if environment is None else environment_named(self._view, environment).runs
@@ -176,10 +176,6 @@ class _Roster:
         if len({run.run.environment for run in found}) > 1:
             environment_named(self._view, None)
         return found
-
-
-def _as_stored(value: Any) -> Any:
-    return tuple(map(_as_stored, value)) if isinstance(value, list) else value
 
 
 def _labels(runs: list[RunView]) -> str:

@@ -171,7 +171,7 @@ class Across(Section[StudyView]):
             for number, (title, members) in enumerate(list(groups.items())[:MOST_SWEEP_PANELS], start=1)
         ]
         exact = any(series.style == "dashed" for panel in panels for series in panel.series)
-        theory = " Thin dashed lines are explore-first's exact expected regret." if exact else ""
+        theory = " For explore-first, dots are simulated, and thin lines join the exact values." if exact else ""
         cut = f" Of {len(groups)} panels, the first {len(panels)} are drawn." if len(groups) > len(panels) else ""
         reading = f"Each agent's regret at the last step. Lower is better.{theory} {INTERVALS}{cut}"
         return Figure(name, f"Regret against {key}", reading, panels, share_y=True, shared_legend=len(panels) > 1)
@@ -183,9 +183,14 @@ class Across(Section[StudyView]):
             places = {x: run for x, runs in zip(xs, drawn, strict=True) for run in runs if run.label == label}
             if places:
                 runs = list(places.values())
-                series.append(lines.styled(self.view, runs[0], regret_series(label, list(places), runs)))
+                simulated = lines.styled(self.view, runs[0], regret_series(label, list(places), runs))
                 if numeric and (exact := _exact_regret(label, places)):
-                    series.append(replace(lines.styled(self.view, runs[0], exact), dashes=0))
+                    series += [
+                        replace(simulated, style="dots"),
+                        replace(lines.styled(self.view, runs[0], exact), dashes=0),
+                    ]
+                else:
+                    series.append(simulated)
         x_names = None if numeric else naming.value_texts(values)
         return Panel(name, x_label, "regret", series, log_x=numeric and spans_decades(values), x_names=x_names)
 

@@ -82,7 +82,9 @@ class Decision(Section[View]):
     @property
     def mentioned(self) -> list[RunView]:
         described = [run for _, runs in self.trade_offs for run in runs]
-        return [*described, *self.biased[:MOST_LISTED], *self.false_alarms[:MOST_DESCRIBED]] if self.has_findings else []
+        return (
+            [*described, *self.biased[:MOST_LISTED], *self.false_alarms[:MOST_DESCRIBED]] if self.has_findings else []
+        )
 
     @property
     def control(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from mabreport.sections.view import EnvironmentView, RunView
 from mabreport.simulation.recording import REGRET
 
 DEFINITION = "Regret is the sum over steps of the best arm's mean less the chosen arm's. Lower is better."
+SKEWED = 10
+"""A worst episode that costs so many times the median one is a finding."""
 
 
 class Regret(Section[EnvironmentView]):
@@ -26,6 +29,20 @@ class Regret(Section[EnvironmentView]):
     @property
     def lead(self) -> Lead:
         return Lead(self.view)
+
+    def worst(self, run: RunView) -> float:
+        """The largest final regret among the episodes that are kept one by one."""
+        return float(run.arrays["kept"][:, -1, REGRET].max())
+
+    @property
+    def mentioned(self) -> list[RunView]:
+        """The best run whose mean hides rare episodes that cost far more than the usual one."""
+        skewed = (run for run in self.view.ranked if self.worst(run) > SKEWED * run.final.regret_quantiles["50"] > 0)
+        return list(islice(skewed, 1))
+
+    @property
+    def has_findings(self) -> bool:
+        return bool(self.mentioned)
 
     def key_figure(self) -> Figure:
         marks = lines.change_marks(self.view.experiment)
@@ -126,7 +143,7 @@ class Regret(Section[EnvironmentView]):
             )
             for level in QUANTILES
         ]
-        worst = columns.beside("Worst", (float(run.arrays["kept"][:, -1, REGRET].max()) for run in runs), regrets)
+        worst = columns.beside("Worst", map(self.worst, runs), regrets)
         return Table(
             "regret_quantiles",
             "Quantiles of final regret",

@@ -3,22 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
-from mabreport.core.experiment import Experiment
-from mabreport.exhibits.figure import Figure, Mark, Panel, Series
+from mabreport.exhibits.figure import Figure, Panel, Series
 from mabreport.exhibits.table import Table, numbers
 from mabreport.sections import columns, lines
 from mabreport.sections.base import Section
 from mabreport.sections.epsilon_greedy.line import LINE
 from mabreport.sections.float16.demonstration import PRECISION
-from mabreport.sections.view import EnvironmentView, RunView
+from mabreport.sections.per_step import SHARES, per_step_figure
+from mabreport.sections.view import EnvironmentView
 
 ARMS_AS_COLUMNS = 5
-FIRST_STEPS = 100
-"""Every run records each of them."""
-STRETCHES = 100
-SHARES = (-0.02, 1.02)
 
 
 class Reward(Section[EnvironmentView]):
@@ -30,7 +24,7 @@ class Reward(Section[EnvironmentView]):
         return not PRECISION.taken(self.view.runs)
 
     def figures(self) -> Iterator[Figure]:
-        yield from (self._mean_reward(), self._per_step(), self._best_share())
+        yield from (self._mean_reward(), per_step_figure(self.view), self._best_share())
         if self.shows_std:
             yield std_figure(self.view, {"std": ("", lines.curves(self.view, "mean_reward_std", band=False))})
 
@@ -60,34 +54,6 @@ class Reward(Section[EnvironmentView]):
             f"Of all pulls so far, the share that went to an arm with the highest mean.{lines.caption_end(self.view)}",
             [Panel("all", "step", "share of pulls", curves, log_x=not marks, y_range=SHARES, marks=marks)],
         )
-
-    def _per_step(self) -> Figure:
-        view, experiment = self.view, self.view.experiment
-        first = min(experiment.steps, FIRST_STEPS)
-        steps, title, marks = experiment.grid[:first], f"Steps 1 to {first}", lines.change_marks(experiment, first)
-        rewards = lines.lines(view, lambda run: (steps, run.arrays["step_reward"][:first]))
-        on_best = lines.lines(view, lambda run: (steps, run.arrays["step_best"][:first]))
-        spike = _spike(lines.drawn(view), first)
-        panels = [
-            Panel("reward", "step", "reward at this step", rewards, title, marks=marks + spike),
-            Panel("best_arm", "step", "share on the best arm", on_best, title, y_range=SHARES, marks=marks),
-        ]
-        reading = "The reward of one step alone, and the share of episodes that pull a best arm at it. "
-        reading += "Unlike a running mean, this shows brief events, and how fast each agent learns."
-        if experiment.steps > first:
-            ends, marks = _stretch_ends(experiment), lines.change_marks(experiment)
-            rewards = lines.lines(view, lambda run: (ends, _by_stretch(run, "mean_reward", ends)))
-            on_best = lines.lines(view, lambda run: (ends, _by_stretch(run, "best_share", ends)))
-            title = "All steps, in stretches"
-            panels += [
-                Panel("reward_by_stretch", "step", "reward per step", rewards, title, marks=marks),
-                Panel(
-                    "best_arm_by_stretch", "step", "share on the best arm", on_best, title, y_range=SHARES, marks=marks
-                ),
-            ]
-            reading += " For the whole run, each point is the average over the steps since the point before it."
-        reading += lines.caption_end(view, bands=False)
-        return Figure("per_step", "Each step by itself", reading, panels, shared_legend=True)
 
     def _arms_as_columns(self) -> dict[int, str]:
         arms = self.view.experiment.environment.arms
@@ -140,29 +106,3 @@ def std_figure(view: EnvironmentView, stds: dict[str, tuple[str, list[Series]]])
         share_y=True,
         shared_legend=len(stds) > 1,
     )
-
-
-def _stretch_ends(experiment: Experiment) -> list[int]:
-    """Recorded steps that are evenly spaced, and all of those from the first change of means on."""
-    changes, ends = experiment.environment.changes, [0]
-    for step in experiment.grid:
-        after_change = changes and step >= changes[0].step - 1
-        if step - ends[-1] >= experiment.steps / STRETCHES or after_change or step == experiment.steps:
-            ends.append(step)
-    return ends[1:]
-
-
-def _by_stretch(run: RunView, running_mean: str, ends: list[int]) -> np.ndarray:
-    totals = run.arrays[running_mean][np.searchsorted(run.experiment.grid, ends)] * ends
-    return np.array(np.diff(totals, prepend=0) / np.diff(ends, prepend=0))
-
-
-def _spike(runs: list[RunView], steps: int) -> tuple[Mark, ...]:
-    """The tallest early peak of reward, if it stands clear of the noise and of the steps on both sides."""
-    peaks = []
-    for run in runs:
-        reward, low, high = (run.arrays[f"step_reward{end}"][:steps] for end in ("", "_low", "_high"))
-        heights = reward[1:-2] - np.maximum(reward[:-3], reward[3:])
-        clear = (heights > 2 * (high - low)[1:-2]) & (heights > np.ptp(reward) / 10)
-        peaks += [(heights[place], int(place) + 2, reward[place + 1], run.label) for place in np.flatnonzero(clear)]
-    return tuple(Mark(f"{label}: spike at step {step}", step, float(y)) for _, step, y, label in sorted(peaks)[-1:])
