@@ -49,7 +49,7 @@ def make_plan(study: Study, source: Path, store: Path, folder: Path) -> Plan:
 
 def _without_numbers(study: Study) -> object:
     """The study, less its experiments: they can be large, and the inputs' keys cover them."""
-    lists = {"environments": study.environments, "runs": study.runs}
+    lists: dict[str, list[Any]] = {"environments": study.environments, "runs": study.runs}
     return vars(study) | {name: [vars(each) | {"experiment": None} for each in lists[name]] for name in lists}
 
 
