@@ -8,6 +8,17 @@ from collections import Counter
 
 from helpers import command
 
+READS_ITS_ARM = """class P:
+    ARM = int(open("arm.txt").read())
+
+    def choose(self):
+        return self.ARM
+
+    def update(self, arm, reward):
+        pass
+"""
+"""An interpreted policy with a data file."""
+
 
 def jobs_in(output):
     """The jobs that Snakemake set out to run, by rule."""

@@ -12,7 +12,7 @@ import threading
 
 import psutil
 import pytest
-from builds import jobs_in, start, stop, wait_until
+from builds import READS_ITS_ARM, jobs_in, start, stop, wait_until
 from helpers import ROOT, contents, execute, greedy, mabreport, replace_in, save, study
 
 from mabreport import evaluate
@@ -199,14 +199,23 @@ def test_a_configfile_stands_alone_and_config_overrides_it(built):
 
 
 def test_watching_rebuilds_on_save_and_survives_a_broken_study(built):
-    process = start(built, "mabreport", "run", "--watch")
+    def edit(name, text):
+        builds = process.log.read_text().count("Watching")
+        (built / "new").write_text(text)
+        (built / "new").replace(built / name)
+        wait_until(lambda: process.log.read_text().count("Watching") > builds)
+
+    (built / "p.py").write_text(READS_ITS_ARM)
+    (built / "arm.txt").write_text("no number")
+    process = start(built, "mabreport", "run", save(built, SMALL | {"steps": 0}), "--watch")
     try:
-        for builds, change in enumerate([{"steps": 0}, {"title": "Mended"}, None], start=1):
-            wait_until(lambda builds=builds: process.log.read_text().count("Watching") >= builds)
-            if change:
-                save(built, SMALL | change, "new.yaml").replace(built / "study.yaml")
+        wait_until(lambda: "Watching" in process.log.read_text())
+        edit("study.yaml", json.dumps(SMALL | {"agents": [{"policy": "p.py:P"}]}))
+        edit("arm.txt", "2")
     finally:
         stop(process, signal.SIGINT)
     assert "steps is 0" in process.log.read_text()
     assert "Traceback" not in process.log.read_text()
-    assert "Mended" in (built / "results/study/report.html").read_text("utf-8")
+    assert "no number" in process.log.read_text()
+    assert "p.py:P is interpreted" in process.log.read_text()
+    assert json.loads((built / "results/study/results.json").read_bytes())["agents"][0]["final"]["regret"]["mean"] == 0

@@ -62,14 +62,24 @@ def options(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="It is made if need be.")] = Path(),
     example: Annotated[
-        str | None,
-        typer.Option("--from", help="A bundled study: egreedy, optimism, short_horizon, testbed, drift or classics."),
+        str | None, typer.Option("--from", metavar="NAME", help="A bundled study, such as classics, auer or ab_test.")
+    ] = None,
+    policy: Annotated[bool, typer.Option("--policy", help="Start a policy of your own too.")] = False,
+    data: Annotated[Path | None, typer.Option(metavar="LOG.csv", help="Take the arms from this log.")] = None,
+    arm: Annotated[str | None, typer.Option(metavar="COLUMN", help="The log's column that names the arm.")] = None,
+    reward: Annotated[str | None, typer.Option(metavar="COLUMN", help="Its column of rewards or successes.")] = None,
+    trials: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Its column of trials, if it has counts.")
     ] = None,
 ) -> None:
-    """Start a study folder, with a commented study and a text. Nothing is overwritten."""
+    """Start a study folder, with a commented study and a text. Nothing is overwritten.
+
+    With --data and no columns, list the log's columns.
+    """
     from mabreport.starter import start
 
-    _say([*(f"Wrote {path}" for path in start(folder, example)), "In that folder, `mabreport run` builds the report."])
+    written = start(folder, example, policy=policy, data=data, arm=arm, reward=reward, trials=trials)
+    _say([*(f"Wrote {path}" for path in written), "In that folder, `mabreport run` builds the report."])
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -100,7 +110,9 @@ def run(
 
 
 @app.command()
-def clean(everything: Annotated[bool, typer.Option("--all", help="Free those in use too.")] = False) -> None:
+def clean(
+    everything: Annotated[bool, typer.Option("--all", help="Free those in use too, and the caches.")] = False,
+) -> None:
     """Free the intermediate files that no study's latest build uses. Results and snapshots stay."""
     from mabreport.workflow import cleaning
 
@@ -137,7 +149,7 @@ def reproduce(
     cited_id: CitedId = None,
     trust: Annotated[bool, typer.Option("--trust-policies", help="Run the snapshot's own policy files.")] = False,
 ) -> None:
-    """Verify a snapshot and simulate it again: the numbers are identical, within sampling error, or different."""
+    """Verify a snapshot, simulate it again, and hold its files to the data. The last line says what was not compared."""
     from mabreport.snapshot import archive, bag, reproducing
 
     bag.verify(snapshot := archive.open_archive(path), cited_id)

@@ -58,5 +58,7 @@ def seconds(plan: Plan, job: Job) -> float:
     if job.rule != "simulate":
         return LIGHT_JOB_SECONDS.get(job.rule, 0.05)
     run = plan.run_of(job)
+    if run.agent.code and not run.agent.code.compiled:
+        return 0.05 + len(job.episodes) * run.experiment.steps * run.agent.code.step_seconds
     effort = max(len(job.episodes), 32) * run.experiment.steps * step_effort(run.experiment, run.agent)
     return 0.05 + effort / EFFORT_PER_SECOND

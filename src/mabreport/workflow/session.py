@@ -5,10 +5,12 @@ import logging
 import os
 import signal
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from types import FrameType
 
 from mabreport.core.notation import counted
+from mabreport.study.inspection import notices
 from mabreport.study.logs.notices import left_out
 from mabreport.workflow import planning, staleness
 from mabreport.workflow.console import Brevity, JobError, ProgressDisplay, duration, say
@@ -31,11 +33,7 @@ class Session:
         plan = self.plan
         finished = {key: ask for key, job in plan.jobs.items() if (ask := scheduled.get(str(plan.output(job))))}
         costs = {key: planning.seconds(plan, plan.jobs[key]) for key in finished}
-        if shards := [plan.jobs[key] for key in costs if plan.jobs[key].rule == "simulate"]:
-            steps = sum(len(job.episodes) * plan.run_of(job).experiment.steps for job in shards)
-            seconds = sum(costs[job.key] for job in shards)
-            length = f": roughly {duration(seconds)} of one core's time" if seconds > 30 else ""
-            say([f"To simulate: {steps:,} agent-steps in {counted(len(shards), 'job')}{length}."])
+        self._say_what_to_simulate([plan.jobs[key] for key in costs if plan.jobs[key].rule == "simulate"])
 
         def share_done() -> float:
             done = (cost * (1 if finished[key]() else self._shares.get(key, 0)) for key, cost in costs.items())
@@ -45,6 +43,15 @@ class Session:
             display = ProgressDisplay(share_done)
             display.start()
             self._exits.callback(display.close)
+
+    def _say_what_to_simulate(self, shards: list[Job]) -> None:
+        if shards:
+            steps = sum(len(job.episodes) * self.plan.run_of(job).experiment.steps for job in shards)
+            seconds = sum(planning.seconds(self.plan, job) for job in shards)
+            length = f": roughly {duration(seconds)} of one core's time" if seconds > 30 else ""
+            say([f"To simulate: {steps:,} agent-steps in {counted(len(shards), 'job')}{length}."])
+            runs = {job.run: self.plan.run_of(job) for job in shards}
+            say(notices(replace(self.plan.study, runs=list(runs.values()))))
 
     def do(self, job: Job, log: Path) -> None:
         """Have a worker do the job, and raise if it fails."""
