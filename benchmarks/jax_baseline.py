@@ -9,8 +9,10 @@ import jax
 import jax.numpy as jnp
 from workloads import Workload
 
-POLICIES = ("epsilon_greedy", "ucb")
-"""JAX's beta sampler is slower than NumPy's, so it sits Thompson sampling out."""
+
+def runs(work: Workload) -> bool:
+    """JAX's beta sampler is slower than NumPy's, and a program unrolled over a thousand arms is too large."""
+    return work.policy != "thompson" and len(work.means) <= 100
 
 
 def compiled(work: Workload) -> Callable[[], Any]:

@@ -1,10 +1,54 @@
-"""A hand-tuned simulator in NumPy: all episodes of all agents at once, in place, with moments at every step."""
+"""Hand-tuned simulators in NumPy, which play all episodes at once and in place.
+
+The general one keeps moments at every step. Those for many arms and for batches keep only the total reward.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 from workloads import Workload
 
 Floats = NDArray[np.float64]
+MANY_ARMS = 100
+
+
+def final_mean_reward(work: Workload) -> float:
+    """Of the last agent, from the quickest simulator for this workload."""
+    if work.batch > 1:
+        return thompson_in_batches(work)
+    if len(work.means) > MANY_ARMS:
+        return epsilon_greedy_on_many_arms(work)
+    return float(simulate(work)[0][-1, -1, -1])
+
+
+def epsilon_greedy_on_many_arms(work: Workload) -> float:
+    """One `argmax` a step. Each estimate carries a tiny random tag, which settles ties."""
+    rng, chances, (epsilon,) = np.random.Generator(np.random.SFC64(1)), np.array(work.means), work.epsilons
+    table = rng.uniform(0, 1e-12, (work.episodes, len(chances)))
+    estimates, counts, successes = table.ravel(), np.zeros(table.size), np.zeros(table.size)
+    rows, uniforms = np.arange(0, table.size, len(chances)), np.empty((3, work.episodes))
+    for _ in range(work.steps):
+        coin, luck, tag = rng.random(out=uniforms)
+        picked = table.argmax(axis=1)
+        np.copyto(picked, coin * (len(chances) / epsilon), "unsafe", where=coin < epsilon)
+        cells = rows + picked
+        count, success = counts.take(cells) + 1, successes.take(cells) + (luck < chances.take(picked))
+        counts[cells], successes[cells], estimates[cells] = count, success, success / count + 1e-12 * tag
+    return float(successes.sum() / work.agent_steps)
+
+
+def thompson_in_batches(work: Workload) -> float:
+    """The posterior stays the same through a batch, and one binomial draw gives all of an arm's rewards in it."""
+    rng, chances = np.random.Generator(np.random.SFC64(1)), np.array(work.means)
+    successes, failures = np.zeros((2, work.episodes, len(chances)), int)
+    rows = np.arange(0, successes.size, len(chances))
+    for _ in range(work.steps // work.batch):
+        pulls = np.zeros_like(successes)
+        for _ in range(work.batch // 10):  # ten steps' draws stay in the cache
+            picked = rng.beta(successes + 1.0, failures + 1.0, (10, *pulls.shape)).argmax(axis=2)
+            pulls += np.bincount((picked + rows).ravel(), minlength=pulls.size).reshape(pulls.shape)
+        paid = rng.binomial(pulls, chances)
+        successes, failures = successes + paid, failures + pulls - paid
+    return float(successes.sum() / work.agent_steps)
 
 
 def one_of_the_marked(marked: NDArray[np.bool_], draws: Floats) -> NDArray[np.intp]:

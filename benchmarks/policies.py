@@ -1,47 +1,112 @@
-"""Times every policy and environment through `mabreport.evaluate`, in CPU nanoseconds per agent-step.
+"""Times every policy in every kind of environment, with and without late rewards, beside its plain definition.
 
-Usage: python benchmarks/policies.py
+Usage: python benchmarks/policies.py [POLICY ...]. Naming policies prints each of their environments too.
+
+The kernel is timed with its rewards and its recording. The definition only chooses, for many episodes and steps of a
+recorded history at once, which flatters it. Times are CPU nanoseconds for one step of one episode.
 """
 
+import sys
+import tempfile
 import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import mabreport
+import numpy as np
 
-AGENTS = {
+from mabreport.core.errors import StudyError
+from mabreport.policies import POLICIES
+from mabreport.policies.plain.past import Past
+from mabreport.simulation.runner import simulate
+from mabreport.study.load import load_study
+from mabreport.study.model import Run
+
+PARAMETERS = {
     "epsilon_greedy": {"epsilon": 0.1},
-    "explore_first": {"pulls": 2},
+    "explore_first": {"pulls": 1},
     "softmax": {"temperature": 0.1},
     "gradient": {"step_size": 0.1},
-    "ucb": {},
-    "kl_ucb": {},
-    "thompson": {},
-    str(Path(__file__).parent.parent / "config/count_bonus.py"): {"bonus": 1},
+    "exp3": {"gamma": 0.1},
+    "sliding_window_ucb": {"window": 1200},
+    "discounted_ucb": {"discount": 0.999},
 }
-SHAPES = {
-    "2 arms": ({"kind": "bernoulli", "arms": 2}, 5_000, 1_000),
-    "1,000 arms": ({"kind": "bernoulli", "arms": 1_000}, 4_000, 64),
-    "10 episodes": ({"kind": "bernoulli", "arms": 10}, 200_000, 10),
-    "10⁶ episodes of 20 steps": ({"kind": "bernoulli", "arms": 10}, 20, 10**6),
-    "Gaussian": ({"kind": "gaussian", "arms": 10}, 5_000, 1_000),
-    "Drifting": ({"kind": "gaussian", "arms": 10, "drift": 0.01}, 5_000, 1_000),
+SHAPES = {  # arms, episodes, steps
+    "2 arms, 10 episodes": (2, 10, 20_000),
+    "2 arms, 10⁶ episodes": (2, 10**6, 4),
+    "1,000 arms, 10 episodes": (1_000, 10, 2_000),
+    "1,000 arms, 1,000 episodes": (1_000, 1_000, 10),
 }
+PLAIN_INDICES = 200_000
+"""The definition is timed on as many of the first steps as make up so many indices."""
 
 
-def nanoseconds(policy: str, environment: dict[str, object], steps: int, episodes: int) -> str:
-    if policy == "kl_ucb" and environment["kind"] == "gaussian":
-        return ""
-    study = {"environment": environment, "agents": [{"policy": policy, **AGENTS[policy]}], "steps": steps}
-    mabreport.evaluate(study | {"steps": 1})  # compiles
+def environments(arms: int, steps: int, folder: Path) -> Iterator[tuple[str, dict[str, object]]]:
+    means, log = np.linspace(0.3, 0.7, arms).tolist(), folder / f"{arms}.csv"
+    rewards = np.random.default_rng(0).random((20_000 // arms, arms)) * means
+    np.savetxt(log, rewards, "%.6f", ",", header=",".join(columns := [f"a{k}" for k in range(arms)]), comments="")
+    kinds = {kind: {"kind": kind, "means": means} for kind in ("bernoulli", "gaussian", "poisson", "exponential")} | {
+        "student_t": {"kind": "student_t", "means": means, "df": 3},
+        "data": {"kind": "data", "file": str(log), "columns": columns},
+    }
+    for name, environment in kinds.items():
+        yield name, environment
+        yield f"{name}, late", environment | {"batch": max(steps // 100, 2), "delay": max(steps // 200, 1)}
+
+
+def seconds(work: Callable[[], object]) -> float:
     start = time.process_time()
-    mabreport.evaluate(study | {"episodes": episodes})
-    return f"{(time.process_time() - start) / steps / episodes * 1e9:,.0f}"
+    work()
+    return time.process_time() - start
+
+
+def nanoseconds(run: Run) -> tuple[float, float]:
+    """The kernel's time, and the definition's."""
+    experiment, agent = run.experiment, run.agent
+    history = simulate(replace(experiment, steps=min(experiment.steps, 200)), agent, range(10))  # compiles, too
+    kernel = seconds(lambda: simulate(experiment, agent, range(experiment.episodes)))
+
+    steps = min(history.history_arms.shape[1], max(PLAIN_INDICES // (10 * experiment.environment.arms), 1))
+    copies = max(PLAIN_INDICES // (10 * experiment.environment.arms * steps), 1)
+    arms, rewards = (
+        np.tile(values[:, :steps], (copies, 1)) for values in (history.history_arms, history.history_rewards)
+    )
+    past = Past(experiment, arms, rewards, np.arange(1, steps + 1), np.random.default_rng(0))
+    with np.errstate(all="ignore"):
+        plain = min(seconds(lambda: POLICIES[agent.policy].plain(replace(past), **agent.params)) for _ in range(2))
+    return kernel / experiment.steps / experiment.episodes * 1e9, plain / arms.size * 1e9
+
+
+def times(policy: str, arms: int, episodes: int, steps: int, folder: Path) -> dict[str, tuple[float, float]]:
+    """By each environment that the policy can play."""
+    found, agents = {}, [{"policy": policy, **PARAMETERS.get(policy, {})}]
+    for name, environment in environments(arms, steps, folder):
+        try:
+            study = load_study({"environment": environment, "agents": agents, "steps": steps, "episodes": episodes})
+        except StudyError as error:
+            if "needs" not in str(error):
+                raise
+        else:
+            found[name] = nanoseconds(study.runs[0])
+    return found
+
+
+def cell(timed: list[tuple[float, float]]) -> str:
+    """The range of the kernel's times, and the least factor by which it is faster than the definition."""
+    fastest, slowest = (f"{extreme(kernel for kernel, _ in timed):,.0f}" for extreme in (min, max))
+    span = fastest if fastest == slowest else f"{fastest} to {slowest}"
+    return f"{span} ({min(plain / kernel for kernel, plain in timed):.1f}×)"
+
+
+def main(policies: list[str]) -> None:
+    print(f"| Policy | {' | '.join(SHAPES)} |\n|---|{'--:|' * len(SHAPES)}")
+    with tempfile.TemporaryDirectory() as folder:
+        for policy in policies or POLICIES:
+            by_shape = [times(policy, *shape, Path(folder)) for shape in SHAPES.values()]
+            print(f"| `{policy}` | {' | '.join(cell(list(timed.values())) for timed in by_shape)} |", flush=True)
+            for name in by_shape[0] if policies else ():
+                print(f"| {name} | {' | '.join(cell([timed[name]]) for timed in by_shape)} |")
 
 
 if __name__ == "__main__":
-    print(f"| Policy | {' | '.join(SHAPES)} |\n|---|{'--:|' * len(SHAPES)}")
-    for name in AGENTS:
-        print(
-            f"| `{Path(name).name}` | {' | '.join(nanoseconds(name, *shape) for shape in SHAPES.values())} |",
-            flush=True,
-        )
+    main(sys.argv[1:])

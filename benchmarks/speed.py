@@ -33,8 +33,8 @@ def ours(study: object) -> Contender:
 
 
 def contenders(name: str, work: Workload) -> dict[str, Contender]:
-    entries = {"NumPy": lambda: numpy_baseline.simulate(work)[0][-1, -1, -1], name: ours(work.study())}
-    if work.policy in jax_baseline.POLICIES:
+    entries = {"NumPy": lambda: numpy_baseline.final_mean_reward(work), name: ours(work.study())}
+    if jax_baseline.runs(work):
         program = jax_baseline.compiled(work)
         entries["JAX"] = lambda: float(program()[0][-1, -1, -1])
     if name == "egreedy":
@@ -66,7 +66,7 @@ def main(rounds: int = 3) -> None:
         ratios.append(faster / seconds[name])
         for row, own in seconds.items():
             baselines = f"{numpy:.2f} s | {f'{jax:.2f} s' if jax else 'not run'}"
-            print(f"| {row} | {own:.2f} s | {baselines} | {numpy / own:.1f} | {faster / own:.1f} |", flush=True)
+            print(f"| {row} | {own:.3f} s | {baselines} | {numpy / own:.1f} | {faster / own:.1f} |", flush=True)
     print(f"\nGeometric mean over the {len(ratios)} workloads: {statistics.geometric_mean(ratios):.1f}× the faster.")
 
 

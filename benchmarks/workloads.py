@@ -5,6 +5,7 @@ from typing import Any
 
 THREE_ARMS = (0.3, 0.5, 0.7)
 TEN_ARMS = (0.9, 0.8, 0.8, 0.8, 0.7, 0.7, 0.7, 0.6, 0.6, 0.6)
+THOUSAND_ARMS = tuple(0.05 + 0.9 * arm / 999 for arm in range(1000))
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Workload:
     steps: int
     episodes: int
     epsilons: tuple[float, ...] = ()
+    batch: int = 1
 
     @property
     def agents(self) -> int:
@@ -25,7 +27,7 @@ class Workload:
 
     def study(self) -> dict[str, Any]:
         agent = {"policy": self.policy} | ({"epsilon": self.epsilons} if self.epsilons else {})
-        arms = {"kind": "bernoulli", "means": self.means}
+        arms = {"kind": "bernoulli", "means": self.means, "batch": self.batch}
         return {"environment": arms, "agents": [agent], "steps": self.steps, "episodes": self.episodes}
 
 
@@ -34,4 +36,6 @@ WORKLOADS = {
     "ucb": Workload("ucb", TEN_ARMS, 10_000, 1_000),
     "thompson": Workload("thompson", TEN_ARMS, 5_000, 1_000),
     "long": Workload("ucb", TEN_ARMS, 200_000, 64),
+    "wide": Workload("epsilon_greedy", THOUSAND_ARMS, 10_000, 256, (0.1,)),
+    "batched": Workload("thompson", (0.04, 0.045, 0.05), 14_000, 1_000, batch=1_000),
 }
