@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from mabreport import evaluate, stages
+from mabreport import evaluate, stage_settings, stages
 from mabreport.study.writer import study_yaml
 
 ROOT = Path(__file__).parent.parent
@@ -48,7 +48,7 @@ def parts_of(settings):
     """The stages before render, in this process."""
     done = evaluate(settings)
     loaded, reduced, compared = done.study, done.reduced, done.compared
-    overviews = [stages.overview(loaded, reduced, compared, scope) for scope in stages.overview_scopes(loaded)]
+    overviews = [stages.overview(loaded, reduced, compared, scope) for scope in stage_settings.overview_scopes(loaded)]
     details = [stages.plot(loaded, run, statistics) for run, statistics in zip(loaded.runs, reduced, strict=True)]
     return Parts(loaded, reduced, compared, overviews, details)
 

@@ -3,14 +3,15 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from mabreport.core.release import __version__
+
 if TYPE_CHECKING:
     from mabreport.api import evaluate, load
     from mabreport.core.errors import MabreportError
     from mabreport.results.access import Results
     from mabreport.simulation.user.tools import Episode, best
 
-__version__ = "0.1.0"
-__all__ = ["Episode", "MabreportError", "Results", "best", "evaluate", "load"]
+__all__ = ["Episode", "MabreportError", "Results", "__version__", "best", "evaluate", "load"]
 
 _HOMES = {
     "Episode": "simulation.user.tools",

@@ -13,10 +13,11 @@ from mabreport.analysis.reduced import Reduced
 from mabreport.core.errors import ResultsError
 from mabreport.core.notation import listed
 from mabreport.exhibits.figure import Figure
-from mabreport.report.assembly import study_result, tables_of
+from mabreport.report.assembly import study_result
 from mabreport.results.access import Results
 from mabreport.results.summary import failures, verdicts
 from mabreport.sections.catalogue import Chapter
+from mabreport.sections.measurements import tables_of
 from mabreport.sections.runs.figures import RunFigures
 from mabreport.sections.view import StudyView
 from mabreport.simulation.recording import Recording, merge

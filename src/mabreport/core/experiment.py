@@ -73,10 +73,6 @@ class Environment:
     delay: int = 0
 
     @property
-    def bernoulli(self) -> bool:
-        return self.kind == "bernoulli"
-
-    @property
     def noises(self) -> tuple[float, ...]:
         """The scale of each arm's noise."""
         return self.stds or (self.noise,) * self.arms

@@ -4,16 +4,13 @@ import hashlib
 from collections.abc import Sequence
 
 from mabreport.analysis.gaps import MISSED_EPISODES, POWER
-from mabreport.analysis.reduced import Reduced
 from mabreport.analysis.statistics import ALPHA
 from mabreport.core.records import as_json
 from mabreport.core.versions import versions
-from mabreport.results.curves import Columns, run_tables
 from mabreport.results.model import FORMAT, Claim, EnvironmentResult, RunResult, StudyResult
-from mabreport.sections.catalogue import MEASUREMENTS, Chapter
+from mabreport.sections.catalogue import Chapter
 from mabreport.sections.float16.demonstration import NOTICEABLE
 from mabreport.sections.view import EnvironmentView, RunView, StudyView
-from mabreport.study.model import Run
 
 
 def study_result(view: StudyView, claims: Sequence[Claim]) -> StudyResult:
@@ -39,13 +36,6 @@ def study_result(view: StudyView, claims: Sequence[Claim]) -> StudyResult:
         },
         claims=list(claims),
     )
-
-
-def tables_of(run: Run, reduced: Reduced) -> dict[str, Columns]:
-    """The run's curves, arms and episodes, with the columns that sections add."""
-    taken = (measurement for measurement in MEASUREMENTS if measurement.key in reduced.measured)
-    extra = {name: column for measurement in taken for name, column in measurement.columns(reduced.arrays).items()}
-    return run_tables(run.experiment, reduced.arrays, extra)
 
 
 def _environment_result(view: EnvironmentView) -> EnvironmentResult:

@@ -19,7 +19,8 @@ from mabreport.report.templates import Templates
 from mabreport.report.text import Text
 from mabreport.sections.across import Across
 from mabreport.sections.catalogue import Chapter, chapters
-from mabreport.sections.runs.section import MOST_WITH_FIGURES, arms_table, draws_own_figures
+from mabreport.sections.limits import MOST_WITH_FIGURES, draws_own_figures
+from mabreport.sections.runs.section import arms_table
 from mabreport.sections.view import EnvironmentView, RunView, StudyView, names
 from mabreport.study.authors import full_name
 

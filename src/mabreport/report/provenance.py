@@ -33,5 +33,4 @@ class Provenance:
     def missing(self) -> list[str]:
         """The files that the study needs and the page does not hold."""
         logs = {named.settings["file"] for named in self.study.environments if named.settings.get("file")}
-        tallies = {named.settings.get("tally") for named in self.study.environments}
-        return sorted(logs | (self.study.files.keys() - self.embedded.keys() - tallies))
+        return sorted(logs | (self.study.files.keys() - self.embedded.keys() - self.study.tallies.keys()))

@@ -3,20 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from mabreport.core.experiment import Json
 from mabreport.exhibits.figure import Figure
 from mabreport.exhibits.table import Table
 from mabreport.sections.across import Across
-from mabreport.sections.base import Measurement, Section
+from mabreport.sections.base import Section
 from mabreport.sections.checks import Checks
 from mabreport.sections.decision import Decision
 from mabreport.sections.epsilon_greedy.exploration import Exploration
-from mabreport.sections.epsilon_greedy.line import LINE
 from mabreport.sections.epsilon_greedy.theory import Theory
 from mabreport.sections.findings import Findings
-from mabreport.sections.float16.demonstration import PRECISION
 from mabreport.sections.float16.section import Float16
 from mabreport.sections.published import Published
 from mabreport.sections.regret import Regret
@@ -25,8 +22,6 @@ from mabreport.sections.runs.section import Runs
 from mabreport.sections.setup import Setup
 from mabreport.sections.sweeps import Sweeps
 from mabreport.sections.view import EnvironmentView, RunView, StudyView, View
-
-MEASUREMENTS: tuple[Measurement[Any], ...] = (LINE, PRECISION)
 
 
 class Environments(Section[StudyView]):

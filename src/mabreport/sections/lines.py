@@ -9,10 +9,9 @@ import numpy as np
 
 from mabreport.core.experiment import Experiment
 from mabreport.exhibits.figure import AGENT_COLOURS, GREY, Mark, Series
+from mabreport.sections.limits import names_every_agent
 from mabreport.sections.view import EnvironmentView, RunView, StudyView, View
 
-ALL_NAMED = 20
-"""Up to so many agents, figures name every one."""
 MOST_DRAWN = 40
 
 
@@ -20,7 +19,7 @@ MOST_DRAWN = 40
 def _named(view: StudyView) -> dict[str, int]:
     """The agents that legends name, numbered: those that the report mentions, then others from across the ranking."""
     chosen = list(view.agents)
-    if len(chosen) > ALL_NAMED:
+    if not names_every_agent(view.study):
         chosen = list(dict.fromkeys(view.runs[run].label for run in view.mentioned))[:MOST_DRAWN]
         others = [run.label for run in view.environments[0].ranked if run.label not in chosen]
         chosen += _evenly(others[::-1], len(AGENT_COLOURS) - len(chosen))

@@ -27,7 +27,7 @@ class Job:
     """An index into `Study.runs`."""
     episodes: range = range(0)
     scope: int | None = None
-    """For `overview`: one of `stages.overview_scopes`."""
+    """For `overview`: one of `stage_settings.overview_scopes`."""
 
     @property
     def file(self) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from mabreport import stages
+from mabreport import stage_settings
 from mabreport.core.fingerprint import fingerprint
 from mabreport.core.versions import versions
 from mabreport.simulation.shards import shards, step_effort
@@ -36,11 +36,11 @@ def make_plan(study: Study, source: Path, store: Path, folder: Path) -> Plan:
             for shard in shards(run.experiment, run.agent)
         ]
         reduced.append(add("reduce", recordings, None, index))
-        plots.append(add("plot", [reduced[-1]], stages.plot_settings(study, run), index))
-    comparison = add("compare", reduced, stages.compare_settings(study))
+        plots.append(add("plot", [reduced[-1]], stage_settings.plot_settings(study, run), index))
+    comparison = add("compare", reduced, stage_settings.compare_settings(study))
     overviews = [
-        add("overview", [*reduced, comparison], [scope, stages.overview_settings(study, scope)], scope=scope)
-        for scope in stages.overview_scopes(study)
+        add("overview", [*reduced, comparison], [scope, stage_settings.overview_settings(study, scope)], scope=scope)
+        for scope in stage_settings.overview_scopes(study)
     ]
     report = add("render", [*reduced, comparison, *plots, *overviews], [_without_numbers(study), versions()])
     add("check", [report])

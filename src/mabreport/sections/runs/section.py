@@ -4,15 +4,8 @@ from mabreport.core.notation import setting
 from mabreport.exhibits.table import Table, numbers
 from mabreport.sections import columns
 from mabreport.sections.base import Section
+from mabreport.sections.limits import MOST_WITH_FIGURES, draws_own_figures
 from mabreport.sections.view import EnvironmentView, RunView
-from mabreport.study.model import Study
-
-MOST_WITH_FIGURES = 24
-
-
-def draws_own_figures(study: Study) -> bool:
-    """With several environments, each run has figures of its own only in a small study."""
-    return len(study.environments) == 1 or len(study.runs) <= MOST_WITH_FIGURES
 
 
 class Runs(Section[EnvironmentView]):

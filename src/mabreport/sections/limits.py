@@ -1,0 +1,16 @@
+"""How much of a large study is drawn."""
+
+from mabreport.study.model import Study
+
+ALL_NAMED = 20
+"""Up to so many agents, figures name every one."""
+MOST_WITH_FIGURES = 24
+
+
+def names_every_agent(study: Study) -> bool:
+    return len({run.label for run in study.runs}) <= ALL_NAMED
+
+
+def draws_own_figures(study: Study) -> bool:
+    """With several environments, each run has figures of its own only in a small study."""
+    return len(study.environments) == 1 or len(study.runs) <= MOST_WITH_FIGURES
