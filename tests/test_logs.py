@@ -184,6 +184,15 @@ def test_distinct_rewards_are_limited(tmp_path, monkeypatch):
         load(tmp_path, LOG + "u6,new,7\n")
 
 
+def test_rows_of_counts_are_not_limited(tmp_path, monkeypatch):
+    text = DAYS + "".join(f"3,{'BA'[views % 2]},{views},{views // 3}\n" for views in range(1500))
+    clean = load(tmp_path, text, COUNTS)
+    monkeypatch.setattr(limits, "DISTINCT_REWARDS", 6)
+    assert load(tmp_path, text, COUNTS) == clean
+    with pytest.raises(StudyError, match="line 4: there are more successes"):
+        load(tmp_path, text.replace("2,A,50,2", "2,A,50,51"), COUNTS)
+
+
 NAMES = st.sampled_from(["007", "7", "7.0", "true", "null", "=1+1", "a, b", 'say "hi"', "日本", "<b>", "1e3", "a: b"])
 ROWS = st.lists(st.tuples(NAMES, st.floats(-1e9, 1e9) | st.integers(0, 3)), min_size=1, max_size=12)
 

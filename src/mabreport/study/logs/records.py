@@ -39,10 +39,12 @@ class Records:
             self._note_outer_rows(rows)
             self._refuse_summaries(rows)
             self.counts.update(self._picked(rows, wanted) if wanted else self.of(rows))
+            if len(self.counts) > limits.DISTINCT_REWARDS and self.layout.trials:
+                self._merge_plain_counts()
             if len(self.counts) > limits.DISTINCT_REWARDS:
                 self.refuse_too_many_arms()
                 problem = f"its arms have more than {limits.DISTINCT_REWARDS:,} distinct rewards in all, past the limit"
-                raise self.table.error(None, problem, "Round the rewards, for example to whole cents.")
+                raise self.table.error(None, problem, "Round them, for example to whole cents, and write them plainly.")
         for record in self.of([self.table.header]):  # files that were joined repeat their header
             del self.counts[record], self.counts[(f"\ufeff{record[0]}", *record[1:])]
 
@@ -69,6 +71,19 @@ class Records:
         records = list(self.of(rows))
         spellings = {arm for arm in set(map(itemgetter(0), records)) if folded(arm) in wanted or not arm.strip()}
         return (record for record in records if record[0] in spellings)
+
+    def _merge_plain_counts(self) -> None:
+        """Make room: each arm's rows of counts become one, apart from those that may need a message."""
+        sums: dict[str, list[int]] = {}
+        doubtful = Counter[Record]()
+        for (arm, successes, trials), rows in self.counts.items():
+            total = sums.setdefault(arm, [0, 0])
+            plain = all(cell.isdecimal() and len(cell) < 10 for cell in (successes, trials))
+            if plain and arm.strip() and int(successes) <= int(trials):
+                total[:] = total[0] + rows * int(successes), total[1] + rows * int(trials)
+            else:
+                doubtful[arm, successes, trials] = rows
+        self.counts = Counter((arm, *map(str, total)) for arm, total in sums.items() if arm.strip()) + doubtful
 
     def _note_outer_rows(self, rows: list[Row]) -> None:
         if last := next((row for row in reversed(rows) if "".join(row).strip()), None):
