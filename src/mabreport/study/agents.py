@@ -27,21 +27,24 @@ class _Entry:
     sweeps: dict[int, Sweep]
     """For each environment that it plays, since parameters and their defaults may depend on the environment."""
     defaults: dict[int, Json]
+    """A built-in policy's, in each of those environments."""
 
     @property
     def common(self) -> Sweep:
         """The parameters that have the same values wherever they mean something."""
         values = {key: each for sweep in self.sweeps.values() for key, each in sweep.values.items()}
-        alike = [
-            key for key in values if all(s.values.get(key, values[key]) == values[key] for s in self.sweeps.values())
-        ]
-        return Sweep({key: values[key] for key in alike})
+        varying = {key for sweep in self.sweeps.values() for key, each in sweep.values.items() if each != values[key]}
+        return Sweep({key: each for key, each in values.items() if key not in varying})
 
     def unusual(self, params: Json) -> Json:
         """Those of an agent's parameters that are not at a built-in default."""
         if self.code:
             return params
-        return {k: v for k, v in params.items() if any(own.get(k, v) != v for own in self.defaults.values())}
+        return {
+            key: value
+            for key, value in params.items()
+            if any(defaults.get(key, value) != value for defaults in self.defaults.values())
+        }
 
 
 def read_runs(settings: Json, environments: list[NamedEnvironment], files: NamedFiles) -> list[Run]:
@@ -78,12 +81,7 @@ def _read_entry(
     """The entry, and its settings with the defaults filled in."""
     document, given = files.document, dict(given)
     plays = validated(schema.PLAYS, {"environments": given.pop("environments", None)}, document, location)
-    played = dict(enumerate(environments))
-    if words := plays["environments"]:
-        found = [
-            find_environments(w, environments, document, (*location, "environments", i)) for i, w in enumerate(words)
-        ]
-        played = {index: each for index, each in played.items() if any(index in indices for indices in found)}
+    played = _played(plays["environments"], environments, document, (*location, "environments"))
 
     typed: Any = given.get("policy")
     typed = os.fspath(typed) if isinstance(typed, os.PathLike) else in_any_case(typed, POLICIES)
@@ -92,13 +90,23 @@ def _read_entry(
     elif isinstance(typed, str) and typed in POLICIES:
         entry = _read_built_in_entry(typed, given, played, document, location)
     elif typed is None and given:
-        mend = f"Add it. This entry has only: {', '.join(map(shown, given))}."
-        raise document.error((*location, "policy"), "is missing", mend)
+        remedy = f"Add it. This entry has only: {', '.join(map(shown, given))}."
+        raise document.error((*location, "policy"), "is missing", remedy)
     else:
-        mend = suggest(typed, [*POLICIES, "a .py file of your own"])
-        raise document.error((*location, "policy"), f"is {shown(typed)}", mend)
+        remedy = suggest(typed, [*POLICIES, "a .py file of your own"])
+        raise document.error((*location, "policy"), f"is {shown(typed)}", remedy)
 
-    return entry, {"policy": entry.policy, "label": entry.label} | entry.common.settings | (plays if words else {})
+    written = {"policy": entry.policy, "label": entry.label} | entry.common.settings
+    return entry, written | plays if plays["environments"] else written
+
+
+def _played(
+    words: list[str] | None, environments: list[NamedEnvironment], document: Document, location: Location
+) -> dict[int, NamedEnvironment]:
+    """The environments that these labels name, or else all, by their index."""
+    found = (find_environments(word, environments, document, (*location, i)) for i, word in enumerate(words or ()))
+    indices = set[int]().union(*found) or range(len(environments))
+    return {index: environments[index] for index in sorted(indices)}
 
 
 def _read_users_entry(
@@ -116,8 +124,12 @@ def _read_built_in_entry(
     for environment in played.values():
         if need := policy.refusal(environment.experiment.environment):
             where = f"“{environment.label}”" if len(played) > 1 else f"{environment.settings['kind']} arms"
-            mend = "Use another policy" + (", or list its `environments:`." if len(played) > 1 else ", or other arms.")
-            raise document.error((*location, "policy"), f"is {name}, which cannot play {where}: it needs {need}", mend)
+            remedy = "Use another policy" + (
+                ", or list its `environments:`." if len(played) > 1 else ", or other arms."
+            )
+            raise document.error(
+                (*location, "policy"), f"is {name}, which cannot play {where}: it needs {need}", remedy
+            )
 
     declared = {index: policy.parameters_in(each.experiment.environment) for index, each in played.items()}
     defaults = {index: {p.name: p.default for p in parameters} for index, parameters in declared.items()}
@@ -160,6 +172,7 @@ def _names(entries: list[_Entry]) -> dict[tuple[int, int], tuple[str, str]]:
         for index, entry in enumerate(entries)
         for position, params in enumerate(entry.common)
     }
+    # Two files of one name, in different folders, go by their paths.
     unlabelled = {(naming.policy_title(agent), agent.policy) for entry, agent in agents.values() if not entry.label}
     namesakes = Counter(title for title, _ in unlabelled)
     captions, ids, hints, owners = [], [], [], []

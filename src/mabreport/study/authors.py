@@ -30,10 +30,12 @@ def name_parts(author: str | Json) -> Json:
 
 
 def names_several(author: str) -> bool:
+    """Whether one string could be a list of people."""
     pieces = re.split(r",? (?:and|&) |[,;] ?", author)
     return len(pieces) > 1 and all("family" in name_parts(piece) for piece in pieces)
 
 
 def full_name(author: str | Json) -> str:
+    """The name as it is read out: given names first."""
     parts = name_parts(author)
     return " ".join(parts[key] for key in ("name", "given", "family") if key in parts)

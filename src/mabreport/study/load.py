@@ -61,6 +61,6 @@ def _author(author: Any, document: Document, location: Location) -> str | Json:
     if ("name" in fields) == ("family" in fields) or {"name", "given"} <= fields.keys():
         raise document.error(location, f"is {shown(author)}", "Give a name, or `family:` and `given:`.")
     if isinstance(author, str) and names_several(author):
-        mend = "List each author apart, as in [One Name, Other Name], or give `family:` and `given:`, or `name:`."
-        raise document.error(location, f"is {shown(author)}, which could be one author or several", mend)
+        remedy = "List each author apart, as in [One Name, Other Name], or give `family:` and `given:`, or `name:`."
+        raise document.error(location, f"is {shown(author)}, which could be one author or several", remedy)
     return fields if isinstance(author, dict) else str(fields["name"])

@@ -62,14 +62,14 @@ def prior_of(settings: Json) -> Prior | None:
 
 def _read_prior(kind: str, given: Json | None, document: Document, location: Location) -> Json:
     sections, default = prior_sections(kind).values(), KINDS[kind].default_prior
-    mend = f"Give {listed([' and '.join(f'`{key}`' for key in keys.model_fields) for keys in sections], last='or')}."
+    remedy = f"Give {listed([' and '.join(f'`{key}`' for key in keys.model_fields) for keys in sections], last='or')}."
     if not given and default is None:
-        raise document.error(location, f"is missing, and {kind} arms have no default", mend)
+        raise document.error(location, f"is missing, and {kind} arms have no default", remedy)
     if not given and default:
         return {key: float(value) for key, value in asdict(default).items()}
     keys = next((keys for keys in sections if not keys.model_fields.keys().isdisjoint(given or ())), None)
     if keys is None:
-        raise document.error(location, f"is {shown(given)}, which is no prior for {kind} arms", mend)
+        raise document.error(location, f"is {shown(given)}, which is no prior for {kind} arms", remedy)
     prior = validated(keys, given, document, location)
     if "low" in prior and prior["low"] > prior["high"]:
         raise document.error((*location, "low"), f"is {exact(prior['low'])}, which is above high", "Swap the two.")

@@ -70,6 +70,8 @@ class PublishedValue:
 
 @dataclass(frozen=True)
 class Study:
+    """What a study file describes. It holds no path outside the study, and no row of a log."""
+
     name: str
     """Of its results folder."""
     settings: Json

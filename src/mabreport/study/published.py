@@ -36,8 +36,8 @@ def with_published(study: Study, document: Document) -> Study:
 def _value(entry: Json, study: Study, document: Document, location: Location) -> PublishedValue:
     quantities = [name for name in schema.PUBLISHED_QUANTITIES if entry[name] is not None]
     if len(quantities) != 1:
-        mend = f"Give one of {listed(schema.PUBLISHED_QUANTITIES, last='or')} in each item."
-        raise document.error(location, f"has {listed(quantities) or 'no value'}", mend)
+        remedy = f"Give one of {listed(schema.PUBLISHED_QUANTITIES, last='or')} in each item."
+        raise document.error(location, f"has {listed(quantities) or 'no value'}", remedy)
     quantity, run = quantities[0], _find_run(entry, study, document, location)
     value, rounding = digits_of(entry[quantity])
     if quantity == "best_share" and not 0 <= value <= 1:

@@ -27,6 +27,8 @@ class Quoted(str):
 
 @dataclass
 class Document:
+    """A study as it was typed, with the line of each value."""
+
     name: str
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
@@ -46,8 +48,9 @@ class Document:
             self.data = {key: value for key, value in self.data.items() if key not in _ENVIRONMENT_KEYS}
         self.data = self.data | {key: read_override(value) for key, value in overrides.items()}
 
-    def error(self, location: Location, problem: str, mend: str) -> StudyError:
-        return StudyError(f"{self.place(location)}: {key_path(location)} {problem}.\n  {mend}")
+    def error(self, location: Location, problem: str, remedy: str) -> StudyError:
+        """An error that names the place and the key, then the problem, and on a second line how to fix it."""
+        return StudyError(f"{self.place(location)}: {key_path(location)} {problem}.\n  {remedy}")
 
     def refuse_past(self, size: int, limit: int, unit: str) -> None:
         """Stop if the study as a whole is past a limit."""
@@ -56,11 +59,13 @@ class Document:
 
 
 def key_path(location: Location) -> str:
+    """Such as `agents[0].epsilon`."""
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in location)
     return path.removeprefix(".") or "the study"
 
 
 def read_limited(path: Path, limit: int) -> bytes:
+    """A file's content, or a StudyError if it has more than `limit` bytes."""
     with path.open("rb") as file:
         content = file.read(limit + 1)
     if len(content) > limit:
@@ -152,8 +157,8 @@ class _Builder:
             one = f"{pair.replace(',', '.')}" + (
                 f" or {pair.replace(',', '')}" if re.search(r"[1-9]\d*,\d{3}$", pair) else ""
             )
-            mend = f"Write {pair.replace(',', ', ')} for two values, or {one} for one."
-            raise self.document.error(location, f"has {pair}, which could be one number or two", mend)
+            remedy = f"Write {pair.replace(',', ', ')} for two values, or {one} for one."
+            raise self.document.error(location, f"has {pair}, which could be one number or two", remedy)
         return [value for _, value in members]
 
     def _mapping(self, location: Location) -> dict[str, Any]:

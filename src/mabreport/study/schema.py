@@ -128,13 +128,13 @@ def _explain(fault: Any, model: type[Section], data: Any, document: Document, ba
     if fault["type"] in ("extra_forbidden", "invalid_key"):
         keys = [field.alias or key for key, field in model.model_fields.items()]
         cut_at_a_comma = re.fullmatch(r"\d+ ?%?", str(inner[-1]))
-        mend = "Write decimals with a point, as in 0.25." if cut_at_a_comma else suggest(inner[-1], keys)
-        return document.error(location, f"(set to {shown(fault['input'])}) is not a key here", mend)
+        remedy = "Write decimals with a point, as in 0.25." if cut_at_a_comma else suggest(inner[-1], keys)
+        return document.error(location, f"(set to {shown(fault['input'])}) is not a key here", remedy)
     if fault["type"] == "missing":
         field = model.model_fields.get(inner[-1])
         return document.error(location, "is missing", f"Add it. {(field and field.description) or ''}".strip())
-    mend = fault["ctx"]["error"] if fault["type"] == "value_error" else "Give `key: value` pairs, one to a line."
-    return document.error(location, f"is {shown(fault['input'])}", str(mend))
+    remedy = fault["ctx"]["error"] if fault["type"] == "value_error" else "Give `key: value` pairs, one to a line."
+    return document.error(location, f"is {shown(fault['input'])}", str(remedy))
 
 
 def _as_typed(location: Location, data: Any) -> Location:

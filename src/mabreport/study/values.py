@@ -52,6 +52,8 @@ def read_number(value: Any) -> int | float:
 
 
 def number(low: float = -LARGEST, high: float = LARGEST) -> Any:
+    """The type of a float in this range."""
+
     def read(value: Any) -> float:
         if not low <= (parsed := read_number(value)) <= high:
             raise ValueError(f"Give a number from {exact(low)} to {exact(high)}.")
@@ -63,6 +65,8 @@ def number(low: float = -LARGEST, high: float = LARGEST) -> Any:
 
 
 def whole(low: float, high: float) -> Any:
+    """The type of a whole number in this range."""
+
     def read(value: Any) -> int:
         if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", value):
             raise ValueError(f"That could be {math.floor(float(value))} or {value.replace('.', '')}: drop the point.")
@@ -143,12 +147,12 @@ def _read_date(value: Any) -> str:
         raise ValueError("Give the year, month and day, as in 2026-03-31.") from None
 
 
-def matching(pattern: str, prefix: str, mend: str) -> Any:
+def matching(pattern: str, prefix: str, remedy: str) -> Any:
     """An identifier, which may come pasted with the address of its resolver in front."""
 
     def read(text: str) -> str:
         if not re.fullmatch(pattern, bare := re.sub(f"(?i)^({prefix})", "", text)):
-            raise ValueError(mend)
+            raise ValueError(remedy)
         return bare
 
     return Annotated[Line, AfterValidator(read)]
@@ -181,6 +185,7 @@ def one_or_more_lists(item: Any, most: int) -> Any:
 
 
 def or_none(item: Any) -> Any:
+    """The type of a value that may also be null, or the word none."""
     return Annotated[item | None, BeforeValidator(lambda value: None if value in ("none", "None") else value)]
 
 

@@ -4,23 +4,30 @@ import io
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 from mabreport.core.experiment import Json
 from mabreport.policies import POLICIES
 from mabreport.study.model import Study
 from mabreport.study.reader import Quoted
 
-_STRING = "tag:yaml.org,2002:str"
+
+class _Representer(SafeRepresenter):
+    """Repeats shared values in full, and keeps the quotes of quoted text."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Representer.add_representer(Quoted, lambda self, text: self.represent_scalar("tag:yaml.org,2002:str", str(text), "'"))
 
 
 def study_yaml(settings: Json) -> str:
-    """With every default filled in, but without the keys that are empty or switched off."""
+    """`Study.settings` as a study file: with every default filled in, but no key that is empty or switched off."""
     yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style, yaml.width = None, 100
+    yaml.Representer, yaml.default_flow_style, yaml.width = _Representer, None, 100
     yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.representer.ignore_aliases = lambda data: True
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.representer.add_representer(Quoted, lambda dumper, text: dumper.represent_scalar(_STRING, str(text), "'"))
     used = {key: _pruned(value) for key, value in settings.items() if value not in (None, []) and value is not False}
     if "environment" in used:
         used["environment"] = _environment(used["environment"])

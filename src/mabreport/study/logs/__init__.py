@@ -72,9 +72,9 @@ class Logs:
             arm = as_typed.get(tidy(name)) or in_any_case.get(folded(name))
             if arm is None or arm.name in picked:
                 cause = "which is listed before" if arm else f"an arm that has no data in {log.file}"
-                mend = (
+                remedy = (
                     "Give each arm once, as the file spells it. In a log, `names` picks arms, and does not rename them."
                 )
-                raise self.files.document.error((*location, "names", index), f"is {shown(name)}, {cause}", mend)
+                raise self.files.document.error((*location, "names", index), f"is {shown(name)}, {cause}", remedy)
             picked[arm.name] = arm
         return replace(log, arms=tuple(picked.values()))

@@ -23,8 +23,8 @@ _TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 class CellError(Exception):
     """A cell that cannot be read. The message follows the words "`cell` in the column C"."""
 
-    def __init__(self, cell: str, problem: str, mend: str) -> None:
-        self.cell, self.problem, self.mend = cell, problem, mend
+    def __init__(self, cell: str, problem: str, remedy: str) -> None:
+        self.cell, self.problem, self.remedy = cell, problem, remedy
 
 
 class _Marks(NamedTuple):
@@ -49,8 +49,8 @@ def read_column(cells: Iterable[str], separator: str, counts: bool = False) -> d
             continue
         number = _NUMBER.fullmatch(text)
         if not number or (number["sign"] and number["late_sign"]):
-            mend = "Write a number, or true or false. Leave the cell blank if it is unknown."
-            raise CellError(cell, "is not a number", mend)
+            remedy = "Write a number, or true or false. Leave the cell blank if it is unknown."
+            raise CellError(cell, "is not a number", remedy)
         units |= {number["before"], number["after"]} - {""}
         if len(units) > 1:
             raise CellError(cell, f"mixes {' and '.join(sorted(units))}", "Convert the column to one unit.")
@@ -81,8 +81,8 @@ def _settled(cell: str, number: re.Match[str], marks: _Marks) -> float:
         return as_thousands
     if marks.decimal - {""} == {mark} and mark not in marks.grouping:
         return as_decimal
-    mend = f"Write {as_thousands:g} for the second, or add a zero for the first, as in {number['whole']}0."
-    raise CellError(cell, f"could be {as_decimal:g} or {as_thousands:g}", mend)
+    remedy = f"Write {as_thousands:g} for the second, or add a zero for the first, as in {number['whole']}0."
+    raise CellError(cell, f"could be {as_decimal:g} or {as_thousands:g}", remedy)
 
 
 def _value(number: re.Match[str], digits: str = "") -> float:

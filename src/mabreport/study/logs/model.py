@@ -61,6 +61,6 @@ def mean_of(tally: Tally) -> float:
     return min(max(total / sum(tally.counts), tally.rewards[0]), tally.rewards[-1])
 
 
-def log_error(path: Path, line: int | None, problem: str, mend: str) -> StudyError:
+def log_error(path: Path, line: int | None, problem: str, remedy: str) -> StudyError:
     """An error about a log, or about one of its lines."""
-    return StudyError(f"{path}{f', line {line}' if line else ''}: {problem}.\n  {mend}")
+    return StudyError(f"{path}{f', line {line}' if line else ''}: {problem}.\n  {remedy}")

@@ -56,9 +56,9 @@ class Records:
         columns = zip(self.layout.columns, self._columns, strict=True)
         return chain.from_iterable(zip(repeat(arm), map(itemgetter(index), filled)) for arm, index in columns)
 
-    def error(self, record: Record, problem: str, mend: str) -> StudyError:
+    def error(self, record: Record, problem: str, remedy: str) -> StudyError:
         """An error about the first row that holds this record."""
-        return self.table.error(self.table.line_of(lambda row: record in self.of([row])), problem, mend)
+        return self.table.error(self.table.line_of(lambda row: record in self.of([row])), problem, remedy)
 
     def refuse_too_many_arms(self) -> None:
         arms = len(set(map(tidy, {record[0] for record in self.counts})) - {""})

@@ -43,8 +43,8 @@ class Table:
     header_line: int
     """The number of the header's last line, from 1."""
 
-    def error(self, line: int | None, problem: str, mend: str) -> StudyError:
-        return log_error(self.path, line, problem, mend)
+    def error(self, line: int | None, problem: str, remedy: str) -> StudyError:
+        return log_error(self.path, line, problem, remedy)
 
     def column(self, heading: str) -> int:
         """The position of the column with this heading: as it is typed, or else in any case."""
@@ -79,8 +79,8 @@ class Table:
                         return line
                     line = self.header_line + reader.line_num + 1
         except csv.Error as error:
-            mend = 'Close each quotation mark just before a separator, and write one inside a cell as "".'
-            raise self.error(line, f"this row is not valid CSV: {error}", mend) from error
+            remedy = 'Close each quotation mark just before a separator, and write one inside a cell as "".'
+            raise self.error(line, f"this row is not valid CSV: {error}", remedy) from error
         return None
 
     @contextmanager
@@ -94,8 +94,8 @@ class Table:
             if len(row) < width or len(row) not in (width, first_length) or "".join(row[width:]).strip():
                 problem = f"this row has {counted(len(row), 'cell')}, but the header has {width:,}"
                 too_many = f"Put quotes around a cell with {self.separator!r} in it. Write numbers as in 1099.95."
-                mend = too_many if len(row) > width else "Complete the row, or remove it if it is a note."
-                raise self.error(self.line_of(row.__eq__), problem, mend)
+                remedy = too_many if len(row) > width else "Complete the row, or remove it if it is a note."
+                raise self.error(self.line_of(row.__eq__), problem, remedy)
 
 
 def find_table(path: Path, headings: Sequence[str]) -> Table:
@@ -108,8 +108,8 @@ def find_table(path: Path, headings: Sequence[str]) -> Table:
     table = best if len(missing) < len(headings) else _likeliest(candidates)
     known = list(filter(None, map(tidy, table.header)))
     hint = suggest(missing[0], known)
-    mend = f"{hint if hint.endswith('?') else ''} The columns there are {listed(list(map(shown, known)), most=30)}."
-    raise table.error(table.header_line, f"no column is called {shown(missing[0])}", mend.strip())
+    remedy = f"{hint if hint.endswith('?') else ''} The columns there are {listed(list(map(shown, known)), most=30)}."
+    raise table.error(table.header_line, f"no column is called {shown(missing[0])}", remedy.strip())
 
 
 def headings_in(path: Path) -> list[str]:
@@ -131,8 +131,8 @@ def _candidates(path: Path) -> list[Table]:
     with _opened(path) as file:
         head = file.read(HEAD_CHARACTERS)
     if "\0" in head:
-        mend = "Save it as CSV in UTF-8. A workbook, an archive or UTF-16 text cannot be read."
-        raise log_error(path, None, "this is not a CSV file in UTF-8", mend)
+        remedy = "Save it as CSV in UTF-8. A workbook, an archive or UTF-16 text cannot be read."
+        raise log_error(path, None, "this is not a CSV file in UTF-8", remedy)
     if head.lstrip().lower().startswith(("<!doctype html", "<html", "<?xml", "<table")):
         raise log_error(path, None, "this is a web page, not a CSV file", "Download the raw file instead.")
     tables = []

@@ -27,8 +27,8 @@ def tally_file(path: Path, layout: Layout, names: Sequence[str] = ()) -> tuple[L
         if record not in values:
             blank_rows[arm_names.get(record[0], "")] += rows
         elif record[0] not in arm_names:
-            mend = "Name its arm. If it is a row of totals, remove it."
-            raise records.error(record, f"this row has a reward, but its {layout.arm} is blank", mend)
+            remedy = "Name its arm. If it is a row of totals, remove it."
+            raise records.error(record, f"this row has a reward, but its {layout.arm} is blank", remedy)
         elif layout.trials:
             successes, trials = map(int, values[record])
             if successes > trials:
@@ -44,8 +44,8 @@ def tally_file(path: Path, layout: Layout, names: Sequence[str] = ()) -> tuple[L
         )
     if empty := next((name for name, counts in paid.items() if not counts.total()), None):
         record = next(record for record in records.counts if arm_names.get(record[0]) == empty)
-        mend = "Remove its rows, or pick the other arms with `names`."
-        raise records.error(record, f"the arm {shown(empty)} has no data", mend)
+        remedy = "Remove its rows, or pick the other arms with `names`."
+        raise records.error(record, f"the arm {shown(empty)} has no data", remedy)
     return tuple(LoggedArm(name, tally_of(counts), blank_rows[name]) for name, counts in paid.items())
 
 
@@ -68,7 +68,7 @@ def _numbers(records: Records, position: int, heading: str | None) -> dict[str, 
     except CellError as fault:
         record = next(record for record in records.counts if record[position] == fault.cell)
         problem = f"{shown(fault.cell.strip())} in the column {heading or record[0]} {fault.problem}"
-        raise records.error(record, problem, fault.mend) from None
+        raise records.error(record, problem, fault.remedy) from None
 
 
 def _arm_names(records: Records) -> dict[str, str]:
@@ -82,8 +82,8 @@ def _arm_names(records: Records) -> dict[str, str]:
         except ValueError as fault:
             undecoded = any("\udc80" <= character <= "\udcff" for character in name)
             problem = "is not UTF-8" if undecoded else "cannot name an arm"
-            mend = "Save the file as CSV in UTF-8." if undecoded else str(fault)
-            raise records.error(first_records[cell], f"{shown(name)} {problem}", mend) from None
+            remedy = "Save the file as CSV in UTF-8." if undecoded else str(fault)
+            raise records.error(first_records[cell], f"{shown(name)} {problem}", remedy) from None
         (alike := spellings[folded(name)]).add(name)
         if len(alike) > 1 and not alike <= listed:
             problem = f"the arm {shown(name)} looks like another spelling of {shown(min(alike - {name}))}"

@@ -54,8 +54,8 @@ def _refuse_column_sums(records: Records, values: Values) -> None:
                 columns[record[0]].append((reward, count))
         if _adds_up([values[record][0] for record in own.values()], list(columns.values())):
             problem = "this row adds up all the other rows, so it looks like a row of totals"
-            mend = "Remove it. If it holds rewards, move it between two other rows."
-            raise records.table.error(records.table.line_of(row.__eq__), problem, mend)
+            remedy = "Remove it. If it holds rewards, move it between two other rows."
+            raise records.table.error(records.table.line_of(row.__eq__), problem, remedy)
 
 
 def _adds_up(totals: list[float], columns: list[list[tuple[float, int]]]) -> bool:
