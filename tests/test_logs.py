@@ -267,3 +267,20 @@ def test_ten_million_rows_load_within_a_gigabyte(tmp_path):
     )
     (tmp_path / "log.csv").unlink()
     assert [arm["tally"]["counts"] for arm in json.loads(printed)["arms"]] == [[10_000] * 500] * 2
+
+
+@given(st.sampled_from([(LOG, PULLS), (DAYS, COUNTS), (ADS, WIDE)]), st.data())
+def test_no_damage_to_a_log_gives_a_traceback(tmp_path_factory, sample, data):
+    text, keys = sample
+    start = data.draw(st.integers(0, len(text)))
+    damage = data.draw(st.text(',;\t"\n\r .-e%$9²\0\ufeff\x1b', max_size=5))
+    try:
+        assert arms(
+            load(
+                tmp_path_factory.mktemp("damaged"),
+                text[:start] + damage + text[start + data.draw(st.integers(0, 9)) :],
+                keys,
+            )
+        )
+    except StudyError as refusal:
+        assert "log.csv" in str(refusal)
