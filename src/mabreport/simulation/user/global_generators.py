@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba._helperlib import rnd_get_np_state_ptr, rnd_get_py_state_ptr
+from numba._helperlib import rnd_get_np_state_ptr, rnd_get_py_state_ptr  # type: ignore[attr-defined]
 
 _OTHER_ALGORITHMS = {
     np.random: ("beta", "gamma", "standard_gamma", "chisquare", "standard_t", "dirichlet"),

@@ -125,11 +125,11 @@ def following(inputs: Inputs) -> Iterator[None]:
     """Report to `inputs` meanwhile. Variables that the code sets are put back afterwards."""
     variables, kind = dict(os.environ), type(os.environ)
     _following.append(inputs)
-    os.environ.__class__ = os.environb.__class__ = _FollowedEnvironment  # type: ignore[assignment]
+    os.environ.__class__ = os.environb.__class__ = _FollowedEnvironment
     try:
         yield
     finally:
-        os.environ.__class__ = os.environb.__class__ = kind
+        os.environ.__class__ = os.environb.__class__ = kind  # type: ignore[assignment]
         _following.pop()
         for name in os.environ.keys() - variables.keys():
             del os.environ[name]
