@@ -263,3 +263,9 @@ def test_an_even_split_of_rare_rewards_is_not_called_biased():
     for seed in range(5):
         page = rendered(parts_of(study({"policy": "uniform"}, environment=rare, seed=seed)))["report.html"]
         assert "biases" not in words_of(page)
+
+
+def test_the_python_example_in_the_docs_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/results.md").read_text("utf-8"))[1], names := {})
+    assert names["results"].holds

@@ -40,7 +40,8 @@ class Rate(Estimate):
 
     @property
     def places(self) -> int:
-        return max(super().places, 2)
+        """At least whole percentages, and tenths unless the interval is very wide or very narrow."""
+        return max(decimals(3 * (half_width(self.ci) or 0)), 2)
 
     def written(self, value: float | None) -> str:
         return percent(value, self.places - 2)
