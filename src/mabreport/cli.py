@@ -149,7 +149,10 @@ def reproduce(
     cited_id: CitedId = None,
     trust: Annotated[bool, typer.Option("--trust-policies", help="Run the snapshot's own policy files.")] = False,
 ) -> None:
-    """Verify a snapshot, simulate it again, and hold its files to the data. The last line says what was not compared."""
+    """Verify a snapshot, simulate it again, and hold its files to the data.
+
+    The last line says what was not compared.
+    """
     from mabreport.snapshot import archive, bag, reproducing
 
     bag.verify(snapshot := archive.open_archive(path), cited_id)
