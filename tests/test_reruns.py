@@ -130,8 +130,7 @@ print(*(job.rule for job in plan.jobs.values() if not plan.output(job).exists())
     ("name", "jobs"),
     [
         ("report/report.html.j2", RENDER),
-        ("src/mabreport/report/page.py", RENDER),
-        ("src/mabreport/exhibits/figure.py", {"plot": 2, "overview": 1} | RENDER),
+        ("src/mabreport/report/page.py", {"overview": 1} | RENDER),
         ("src/mabreport/analysis/statistics.py", chains(2, "reduce") | ACROSS),
         ("src/mabreport/policies/ucb.py", chains(1) | ACROSS),
         ("scripts/simulate.py", chains(2) | ACROSS),
@@ -171,7 +170,7 @@ print(*(module.__file__ for name, module in sys.modules.items() if name.startswi
 def test_each_rules_key_covers_the_code_that_its_job_imports(checkout, rule):
     """The keys of a job's inputs count too. A simulation's covers the policy and the rewards that it uses."""
     imported = {Path(line).relative_to(checkout.folder) for line in checkout.python(IMPORTS, rule)}
-    upstream = ["lockstep", "policies", "rewards", "simulation", *MODULES["plot" if rule == "render" else "reduce"]]
+    upstream = ["lockstep", "policies", "rewards", "simulation", *MODULES["overview" if rule == "render" else "reduce"]]
     plumbing = ["workflow/__init__.py", "workflow/plan.py", "workflow/store.py"]
     assert imported <= {path.relative_to(ROOT) for path in source_files(*MODULES[rule], *upstream, *plumbing)}
 

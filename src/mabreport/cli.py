@@ -56,6 +56,7 @@ def options(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
 ) -> None:
     """Turn a bandit study into a report that is checked against theory, and can be frozen and cited."""
+    os.environ.update(launch.cache_variables())
 
 
 @app.command()

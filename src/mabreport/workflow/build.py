@@ -33,7 +33,7 @@ class Build:
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         hide_interrupt_traceback()
-        self._engine, self._brevity = Engine(workflow), Brevity({*MODULES, "exhibit", "all"})
+        self._engine, self._brevity = Engine(workflow), Brevity({*MODULES, "exhibit"})
         self._engine.filter_terminal(self._brevity)
         self._plan_variable = f"MABREPORT_PLAN_{self._engine.namespace}"
         self._begun, self._forcing = not self._engine.is_main_process, False
@@ -105,9 +105,11 @@ class Build:
             return
         self._begun, plan, engine = True, self.plan, self._engine
         with _refusals():
-            if engine.executes and LOCKED_VARIABLE not in os.environ:
-                _hold_until_exit(plan.store.resolve())
-                engine.forget_files()
+            if engine.executes:
+                self._session.stop_on_interrupt()
+                if LOCKED_VARIABLE not in os.environ:
+                    _hold_until_exit(plan.store.resolve())
+                    engine.forget_files()
             records.refuse_anothers_results(plan, self._load)
             if unfinished := staleness.unfinished(plan, thorough=LOCKED_VARIABLE in os.environ):
                 publishing.refuse_to_overwrite(plan.folder, publishing.ALWAYS_WRITTEN, plan.store)
@@ -124,7 +126,6 @@ class Build:
         plan.write()
         atexit.register(self._conclude)
         self._session.pool.warm_up(rules)
-        self._session.stop_on_interrupt()
         os.environ[self._plan_variable] = str(plan.path)
         plan.problems.unlink(missing_ok=True)
         records.remember(plan, trial=bool(self._request.overrides))
@@ -132,6 +133,7 @@ class Build:
         self._engine.tune()
 
     def _conclude(self) -> None:
+        self._session.close()
         if self._session.conclude() and not self._engine.is_module and not self._brevity.failing:
             os._exit(1)  # the target was a file of the results, so `check` has not run
 

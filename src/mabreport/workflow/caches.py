@@ -20,10 +20,11 @@ class DraftCache:
             shutil.copytree(self._kept, self.folder, copy_function=_link, dirs_exist_ok=True)
 
     def keep(self) -> None:
-        """Copy the new files into the store."""
+        """Copy the new files into the store, and remove the scratch folder."""
         for path in self.folder.rglob("*"):
             if path.is_file() and not path.is_symlink():
                 disk.write(self._kept / path.relative_to(self.folder), path.read_bytes())
+        self._scratch.cleanup()
 
 
 def _link(original: str, link: str) -> None:

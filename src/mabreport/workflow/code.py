@@ -8,16 +8,16 @@ from mabreport.core.versions import version
 from mabreport.simulation import code_key
 from mabreport.study.model import Run
 
-_STATISTICS = ("analysis", "core", "results", "sections", "study", "stages.py", "workflow/products.py")
-_FIGURES = (*_STATISTICS, "exhibits")
+_STAGES = ("analysis", "core", "exhibits", "results", "sections", "study", "stages.py", "workflow/products.py")
+"""A section holds a topic's numbers and figures together. Policies and rewards count through each simulation's key."""
 
 MODULES = {
     "simulate": ("workflow/store.py",),
-    "reduce": _STATISTICS,
-    "compare": _STATISTICS,
-    "plot": _FIGURES,
-    "overview": _FIGURES,
-    "render": ("bundle.py", "report", "workflow"),
+    "reduce": _STAGES,
+    "compare": _STAGES,
+    "plot": _STAGES,
+    "overview": (*_STAGES, "report"),  # figures name the agents that the text does
+    "render": ("bundle.py", "workflow"),
     "check": (),
 }
 PACKAGES = {

@@ -47,6 +47,8 @@ class Brevity(logging.Filter):
             return False
         if text.startswith("Warning: the following output files of rule exhibit"):  # which render has just written
             return False
+        if getattr(record, "event", None) == LogEvent.JOB_INFO and not vars(record)["output"]:  # such as `all`
+            return False
         return getattr(record, "rule_name", None) not in self.rules
 
 

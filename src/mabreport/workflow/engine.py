@@ -6,6 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+_DEFAULT_RATE = (100, 1)
+"""Snakemake's limit of jobs per second. Its timer keeps the process idle for a second at exit."""
+
 
 class Engine:
     """Wraps the `workflow` object of a Snakefile. Make it while that file is being read."""
@@ -65,8 +68,10 @@ class Engine:
         """
         if not self.is_module:
             self._workflow.execution_settings.use_threads |= not any(r.shadow_depth for r in self._workflow.rules)
-            if self._workflow.local_exec and self._workflow.scheduling_settings.max_jobs_per_timespan.max_jobs == 100:
-                self._workflow.scheduling_settings.max_jobs_per_timespan = None  # the default, which idles 1 s at exit
+            scheduling = self._workflow.scheduling_settings
+            limit = scheduling.max_jobs_per_timespan
+            if self._workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == _DEFAULT_RATE:
+                scheduling.max_jobs_per_timespan = None
 
     def scheduled(self) -> dict[str, Callable[[], bool]]:
         """The first output of each job that will run, with a function that tells whether it has finished."""

@@ -36,7 +36,7 @@ def command(options: Sequence[str]) -> list[str]:
 def environment(study: Path, locked: bool = False) -> dict[str, str]:
     """The variables for `command`."""
     ours = {STUDY_VARIABLE: str(study.absolute())} | ({LOCKED_VARIABLE: "1"} if locked else {})
-    return os.environ | _cache_variables() | ours
+    return os.environ | ours
 
 
 def succeeds(study: Path, options: Sequence[str], locked: bool = False) -> bool:
@@ -48,7 +48,7 @@ def succeeds(study: Path, options: Sequence[str], locked: bool = False) -> bool:
             process.wait()
 
 
-def _cache_variables() -> dict[str, str]:
+def cache_variables() -> dict[str, str]:
     """Snakemake, Numba and matplotlib each need a cache. If the home is read-only, they get one in the store."""
     usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     with contextlib.suppress(OSError):
