@@ -83,6 +83,7 @@ def test_a_curve_shows_each_agents_value(visit, parts, files, device):
     (page.touchscreen.tap if device is PHONE else page.mouse.move)(*over_tick(page, "1,000"))
     heading, values = readout(page)
     assert heading == "step 1,000"
+    assert list(values) == sorted(values, key=lambda name: -float(values[name].split()[0]))
     for run in parts.study.runs:
         truth = row_at(files[f"agents/{run.id}/curves.csv"], 1000)
         mean, margin = values[run.label].split("\u00a0±\u00a0")
@@ -143,8 +144,11 @@ def test_a_phone_opens_on_the_findings_and_keeps_each_rows_name_in_view(visit):
     unfold(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     row = page.locator("#table-summary tbody tr", has_text=LONG)
-    name, main = (row.locator("td").nth(column).bounding_box() for column in (0, 1))
-    assert main["x"] + main["width"] <= 375 - 16
+    name = row.locator("td").first.bounding_box()
+    edges = page.eval_on_selector_all(
+        ".scroll th:nth-child(2)", "all => all.map(th => th.getBoundingClientRect().right)"
+    )
+    assert max(edges) <= 375 - 15
     assert page.locator("#table-summary .scroll").evaluate("table => (table.scrollLeft = 999, table.scrollLeft)") > 0
     assert row.locator("td").first.bounding_box()["x"] == name["x"]
 
@@ -189,8 +193,20 @@ def test_past_its_budget_the_page_says_so_and_links_to_files_that_exist(parts, f
     files = rendered(parts)
     page = files["report.html"].decode()
     linked = set(re.findall(r'(?:src|href)="(?!data:|#|http)([^"]+)"', page))
-    assert len(files["report.html"]) < budget + 100_000
+    assert len(files["report.html"]) < budget + 50_000
     assert {name[-3:] for name in linked} == endings
     assert linked <= files.keys()
     assert "To keep this file small" in page
     assert not [name for name in linked if name.startswith("figures/") and name.endswith(".svg")]
+
+
+def test_a_table_of_many_environments_is_cut_into_blocks_that_fit(visit):
+    agents = {"policy": "ucb", "label": LONG}, greedy(1)
+    environment = {"kind": "bernoulli", "means": [[0.9, worse / 100] for worse in range(10, 88, 6)]}
+    html = rendered(parts_of(study(*agents, environment=environment, steps=20, episodes=20)))["report.html"]
+    page = visit(html=html)
+    blocks = page.locator("#table-regret .scroll")
+    assert blocks.count() > 1
+    assert blocks.evaluate_all("all => all.every(block => block.scrollWidth <= block.clientWidth)")
+    assert page.locator("#table-regret th").count() == 13 + blocks.count()
+    assert page.locator("#table-regret td:first-child", has_text=LONG).count() == blocks.count()

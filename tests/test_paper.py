@@ -139,3 +139,14 @@ def test_the_manuals_two_column_paper_compiles_from_a_study_with_several_environ
     assert "STIXGeneral" in read_with("pdffonts", pdf)
     rows = files["tables/regret.tex"].decode().splitlines()
     assert [row.count("textbf") for row in rows[1:] if "pm" in row] == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "paddings"),
+    [
+        (["506.19 ± 0.95", "1,400 ± 96", "1,501.8 ± 1.0"], ["", ".0", "0"]),
+        (["145.0", "206", "0.125"], ["00", ".000", ""]),
+    ],
+)
+def test_numbers_line_up_at_their_sign_or_else_their_point(cells, paddings):
+    assert Column("Regret", cells, {}).paddings == paddings

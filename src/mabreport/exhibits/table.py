@@ -15,7 +15,7 @@ from mabreport.exhibits.latex import latex_text
 
 VERDICTS = {"pass": "✓ pass", "fail": "✗ fail", "not_applicable": "not applied", None: ""}
 LONGEST_UNBROKEN = 20
-"""Words with more characters may take several lines of a cell."""
+"""A cell with more characters may take several lines."""
 PAGE_WIDTH, BROKEN_WIDTH, CELL_PADDING = 72, 11, 1
 """In units of a table's font, as style.css has them: a wide table, a cell of several lines, and a cell's margins."""
 
@@ -33,7 +33,7 @@ class Column:
 
     def breaks(self, cell: str) -> bool:
         """Whether this cell may take several lines."""
-        return self.kind != "number" and len(cell) > LONGEST_UNBROKEN
+        return len(cell) > LONGEST_UNBROKEN and (self.kind != "number" or " (" in cell)
 
     def least_width(self) -> float:
         """In units of the font's size."""

@@ -4,11 +4,11 @@ import base64
 import codecs
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from html import escape
 from itertools import islice
-from typing import Any
+from typing import Any, Literal, get_args
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -16,15 +16,28 @@ from markupsafe import Markup
 from mabreport.core.errors import TextError
 from mabreport.core.notation import listed
 from mabreport.exhibits.table import Column
-from mabreport.report.scope import Scope
+from mabreport.report.scope import Level, Scope
 
+Part = Literal["pictures", "tables", "data"]
+"""What a page can hold or link to: a scope's pictures, its tables' CSV files, and its pictures' CSV files."""
+_MOST_NEEDED_FIRST: list[tuple[Level, Part]] = [
+    ("study", "pictures"),
+    ("study", "tables"),
+    ("environment", "pictures"),
+    ("study", "data"),
+    ("run", "pictures"),
+    ("environment", "tables"),
+    ("run", "tables"),
+    ("environment", "data"),
+    ("run", "data"),
+]
 BUDGET = 13_000_000
 """Bytes of tables, pictures and data in the page. What does not fit is linked."""
 ROWS = 4_000
 """Shown of one table. Environments share them, and so do runs. CSV files have every row."""
 FEWEST_ROWS = {"study": ROWS, "environment": 40, "run": 10}
-_CELL_MARKUP = 20
-"""About how many bytes of HTML surround a cell."""
+_CELL_MARKUP, _EXHIBIT_MARKUP = 25, 1_200
+"""About how many bytes of HTML surround a cell, and a table or panel with its caption."""
 _QUOTED_GROWTH = 1.1
 """About how much longer a CSV file is as an address."""
 
@@ -35,9 +48,7 @@ class Shown:
 
     scope: Scope
     rows: int
-    embeds_pictures: bool = False
-    embeds_tables: bool = False
-    embeds_data: bool = False
+    embedded: set[Part] = field(default_factory=set)
 
     def svg(self, file: str) -> Markup:
         """A drawn picture, in which drawing has escaped all text."""
@@ -50,11 +61,13 @@ class Shown:
 
     def data_address(self, file: str) -> str:
         """Where the link to a panel's CSV file points."""
-        return _csv_address(self.scope.files[file]) if self.embeds_data else self.scope.figure_path(file)
+        return _csv_address(self.scope.files[file]) if "data" in self.embedded else self.scope.figure_path(file)
 
     def table_address(self, name: str) -> str:
         """Where the link to a table's CSV file points."""
-        return _csv_address(self.scope.table_csvs[name]) if self.embeds_tables else self.scope.table_path(f"{name}.csv")
+        if "tables" in self.embedded:
+            return _csv_address(self.scope.table_csvs[name])
+        return self.scope.table_path(f"{name}.csv")
 
     def download_name(self, file: str) -> str:
         """The name under which a browser saves the file. It says whose data it holds."""
@@ -63,10 +76,16 @@ class Shown:
 
 def _html_cells(column: Column) -> Iterator[str]:
     for row, (cell, padding) in enumerate(zip(column.cells, column.paddings, strict=True)):
-        classes = [] if column.kind == "number" else [column.kind, *["long"] * column.breaks(cell)]
+        classes: list[str] = [] if column.kind == "number" else [column.kind]
         if column.kind == "verdict" and (verdict := column.data[column.heading][row]):
             classes.append(verdict)
-        attributes = f' class="{escape(" ".join(classes))}"' if classes else padding and f' data-pad="{padding}"'
+        if column.breaks(cell):
+            classes.append("long")
+            cell = (
+                cell.replace(" to ", "\u00a0to\u00a0") if column.kind == "number" else cell
+            )  # an interval stays whole
+        named = (("class", " ".join(classes)), ("data-pad", padding))
+        attributes = "".join(f' {name}="{escape(value)}"' for name, value in named if value)
         yield f"<td{attributes}>{f'<b>{escape(cell)}</b>' if row in column.leaders else escape(cell)}</td>"
 
 
@@ -109,9 +128,8 @@ class Exhibits:
 
     def linked_note(self) -> Markup:
         """A paragraph on what the page leaves to the files beside it, or nothing if it holds everything."""
-        pictures = sum(not shown.embeds_pictures for shown in self._shown.values())
-        data = any(not (shown.embeds_data and shown.embeds_tables) for shown in self._shown.values())
-        return Markup(self._macros().linked_note(pictures, data))
+        linked = {part for shown in self._shown.values() for part in get_args(Part) if part not in shown.embedded}
+        return Markup(self._macros().linked_note("pictures" in linked) if linked else "")
 
     def _place(self, kind: str, name: str, scope: Scope) -> Markup:
         exhibit = scope.figures[name] if kind == "figure" else scope.tables[name]
@@ -123,32 +141,27 @@ class Exhibits:
 
 
 def _embed_what_fits(ranked: list[Shown]) -> None:
-    """Spends the budget on what lies across agents before what belongs to one, and on pictures before their data."""
-    left = BUDGET - sum(map(_bytes_of_cells, ranked))
-
-    def fits(size: float) -> bool:
-        nonlocal left
-        if size > max(left, 0):
-            return False
-        left -= round(size)
-        return True
-
-    def embed_pictures(*levels: str) -> None:
-        for shown in (shown for shown in ranked if shown.scope.level in levels):
-            shown.embeds_pictures = fits(sum(p.svg_bytes for f in shown.scope.figures.values() for p in f.panels))
-            shown.embeds_tables = fits(_QUOTED_GROWTH * sum(map(len, shown.scope.table_csvs.values())))
-
-    def embed_data(*levels: str) -> None:
-        for shown in (shown for shown in ranked if shown.scope.level in levels):
-            size = sum(p.csv_bytes for f in shown.scope.figures.values() for p in f.panels)
-            shown.embeds_data = fits(_QUOTED_GROWTH * size)
-
-    embed_pictures("study", "environment")
-    embed_data("study")
-    embed_pictures("run")
-    embed_data("environment", "run")
+    left = BUDGET - sum(map(_bytes_in_any_case, ranked))
+    for level, part in _MOST_NEEDED_FIRST:
+        for shown in (shown for shown in ranked if shown.scope.level == level):
+            if (size := _bytes_of(part, shown.scope)) <= max(left, 0):
+                shown.embedded.add(part)
+                left -= size
 
 
-def _bytes_of_cells(shown: Shown) -> int:
-    columns = (column for table in shown.scope.tables.values() for column in table.columns)
-    return sum(len(cell) + _CELL_MARKUP for column in columns for cell in column.cells[: shown.rows])
+def _bytes_of(part: Part, scope: Scope) -> int:
+    figures = scope.figures.values()
+    if part == "pictures":
+        legends = sum(len(scope.files[figure.legend]) for figure in figures if figure.legend)
+        return legends + sum(panel.svg_bytes for figure in figures for panel in figure.panels)
+    if part == "tables":
+        return round(_QUOTED_GROWTH * sum(map(len, scope.table_csvs.values())))
+    return round(_QUOTED_GROWTH * sum(panel.csv_bytes for figure in figures for panel in figure.panels))
+
+
+def _bytes_in_any_case(shown: Shown) -> int:
+    """Captions and cells are never left to other files."""
+    tables, figures = shown.scope.tables.values(), shown.scope.figures.values()
+    cells = (cell for table in tables for c in table.columns for cell in (c.heading, *c.cells[: shown.rows]))
+    exhibits = len(tables) + sum(len(figure.panels) for figure in figures)
+    return _EXHIBIT_MARKUP * exhibits + sum(len(cell) + _CELL_MARKUP for cell in cells)
