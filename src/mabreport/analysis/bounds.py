@@ -8,6 +8,9 @@ from scipy import special
 
 from mabreport.rewards.base import Floats
 
+LADDER = 1.1
+"""The ratio of one rung to the next in `bernstein_at_any_count`."""
+
 
 def bernstein(variance: Any, jump: Any, count: Any, risk: float) -> Any:
     """For the mean of `count` independent terms or martingale differences, on both sides.
@@ -29,8 +32,8 @@ def bernstein_at_any_count(variance: Any, jump: float, count: Floats, most: int,
 
     The bound holds at once for every count up to each rung of a geometric ladder, and the rungs share the risk.
     """
-    rungs = 2 + math.log(most, 1.5)
-    rung = 1.5 ** np.ceil(np.log(np.maximum(count, 1)) / math.log(1.5))
+    rungs = 2 + math.log(most, LADDER)
+    rung = LADDER ** np.ceil(np.log(np.maximum(count, 1)) / math.log(LADDER))
     return rung * bernstein(variance, jump, rung, risk / rungs)
 
 

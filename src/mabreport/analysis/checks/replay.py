@@ -2,7 +2,7 @@
 
 At each replayed step the definition chooses from the kernel's past. Two things must then hold:
 
-- The kernel never makes a choice that the definition rules out.
+- The kernel pulls outside the definition's best arms as often as the formula says, which for most is never.
 - The two choices are exchangeable, so the sign of their difference in any feature of the past is a fair coin.
 """
 
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from mabreport.analysis.bounds import fair_coins
+from mabreport.analysis.bounds import bernstein_at_any_count, fair_coins
 from mabreport.analysis.checks.base import Case, DoesNotApply, Test, check
 from mabreport.analysis.checks.coverage import Coverage, coverage
 from mabreport.analysis.reduced import Arrays
@@ -56,7 +56,7 @@ def _stretch_starts(covered: Coverage) -> list[int]:
 
 
 def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arrays:
-    """Replay the run, and count the choices that were ruled out and the signs of the differences."""
+    """Replay the run, and count the pulls outside the best arms and the signs of the differences."""
     if agent.code is not None:
         return {}
     covered = _coverage(experiment, agent)
@@ -65,49 +65,45 @@ def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arra
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # formulas divide by an unplayed arm's n
         choice = POLICIES[agent.policy].plain(past, **agent.params)
     pulled = past.arms[:, past.steps - 1].astype(np.int64)
+    stretch_of_step = np.searchsorted(_stretch_starts(covered), past.steps, side="right") - 1
     return {
-        "replay_ruled_out": _ruled_out(choice, pulled),
-        "replay_signs": _signs(past, choice, pulled, covered),
+        "replay_misses": _misses(choice, pulled, stretch_of_step),
+        "replay_signs": _signs(past, choice, pulled, stretch_of_step),
         "replay_passed": np.array([landmark.passed(past.n[:, -1]) for landmark in covered.reached], bool),
     }
 
 
-def _ruled_out(choice: Choice, pulled: Ints) -> Ints:
-    """How many of the kernel's choices the definition rules out, and in how many choices it rules out any arm."""
-    if choice.best is None or choice.explores:
-        return np.zeros(2, int)
-    allowed = np.take_along_axis(choice.best, pulled[..., None], axis=-1)
-    return np.array([np.sum(~allowed), np.sum(~choice.best.all(axis=-1))])
+def _misses(choice: Choice, pulled: Ints, stretch_of_step: Ints) -> Floats:
+    """By stretch: the kernel's pulls outside the best arms, their expectation and variance, and how many could be."""
+    if choice.best is None:
+        return np.zeros((4, stretch_of_step[-1] + 1))
+    missed = ~np.take_along_axis(choice.best, pulled[..., None], axis=-1)[..., 0]
+    chance = np.broadcast_to(choice.miss, missed.shape)
+    by_choice = missed, chance, chance * (1 - chance), ~choice.best.all(axis=-1)
+    return np.array([np.bincount(stretch_of_step, values.sum(axis=0)) for values in by_choice])
 
 
-def _signs(past: Past, choice: Choice, pulled: Ints, covered: Coverage) -> Floats:
-    """The sum of the signs, how many are not zero, and how many choices were compared: each by feature and stretch."""
-    stretch_of_step = np.searchsorted(_stretch_starts(covered), past.steps, side="right") - 1
-    stretches = stretch_of_step[-1] + 1
-    episode, step = np.divmod(np.flatnonzero(pulled != choice.arm), len(past.steps))
+def _signs(past: Past, choice: Choice, pulled: Ints, stretch_of_step: Ints) -> Floats:
+    """By feature and stretch: the sum of the signs, how many are not zero, and how many choices were compared."""
+    episode, step = np.divmod(np.flatnonzero((pulled != choice.arm) & ~choice.unsure), len(past.steps))
     both = np.array([pulled[episode, step], choice.arm[episode, step]])
-    stretch = stretch_of_step[step]
-
+    stretch, compared = stretch_of_step[step], np.bincount(stretch_of_step, np.sum(~choice.unsure, axis=0))
     tallies = []
-    for feature, (kernels, definitions) in enumerate(_features(past, choice, episode, step, both)):
-        comparable = ~choice.unsure
-        if feature == 0 and choice.best is not None:  # rounding cannot change which arms are among the best
-            comparable = np.logical_not(choice.best.all(axis=-1))
-        counted = comparable[episode, step]
-        up = np.bincount(stretch, counted & (kernels > definitions), stretches)
-        down = np.bincount(stretch, counted & (kernels < definitions), stretches)
-        tallies.append([up - down, up + down, np.bincount(stretch_of_step, comparable.sum(axis=0))])
+    for kernels, definitions in _features(past, choice, episode, step, both):
+        up = np.bincount(stretch, kernels > definitions, len(compared))
+        down = np.bincount(stretch, kernels < definitions, len(compared))
+        tallies.append([up - down, up + down, compared])
     return np.array(tallies, float).transpose(1, 0, 2)
 
 
 def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) -> Iterator[Any]:
     """The `FEATURES` of these arms at these places. Each depends on earlier steps alone."""
-    yield (favour := choice.favour[episode, step, arm])
+    yield choice.favour[episode, step, arm]
     yield past.mean[episode, step, arm]
     yield past.n[episode, step, arm]
     yield arm
     # A range that is off by one leaves out the first or the last arm, which shows best among the explored ones.
-    explored = np.logical_not(favour) if choice.explores else True
+    explored = ~choice.best[episode, step, arm] if choice.best is not None and np.any(choice.miss) else True
     yield (arm == 0) & explored
     yield (arm == past.experiment.environment.arms - 1) & explored
     yield arm == past.previous_arm[episode, step]
@@ -133,26 +129,32 @@ def replay(case: Case) -> Test:
         raise DoesNotApply("the policy is the user's own, so there is no definition to hold it to")
     if case.experiment.environment.arms == 1:
         raise DoesNotApply("with one arm there is no choice to make")
-    covered, by_stretch = _coverage(case.experiment, case.agent), case.arrays["replay_signs"]
-    ruled_out, constrained = case.arrays["replay_ruled_out"]
-    tallies = np.concatenate([by_stretch.sum(axis=-1, keepdims=True), by_stretch], axis=-1)
-    sums, counts, compared = tallies.reshape(3, -1)
+    covered = _coverage(case.experiment, case.agent)
+    missed, expected, variance, could_miss = _with_total(case.arrays["replay_misses"])
+    sums, counts, compared = _with_total(case.arrays["replay_signs"])
 
     def tolerance(risk: float) -> Floats:
+        of_misses = np.where(expected > 0, bernstein_at_any_count(1.0, 1.0, variance, CHOICES, risk), 0)
         too_few = fair_coins(compared, risk) >= compared
-        return np.append(0, np.where(too_few, compared, fair_coins(counts, risk)))
+        return np.append(of_misses, np.where(too_few, compared, fair_coins(counts, risk)))
 
     starts = _stretch_starts(covered)
     ends = [*(start - 1 for start in starts[1:]), covered.steps[-1]]
     stretches = ["", *(f" in steps {start:,} to {end:,}" for start, end in zip(starts, ends, strict=True))]
-    parts = [f"the lean towards {feature}{steps}" for feature in FEATURES[: len(tallies[0])] for steps in stretches]
-    most = np.append(constrained, compared)
+    tested = [
+        "the pulls outside the policy's best arms",
+        *(f"the lean towards {name}" for name in FEATURES[: len(sums)]),
+    ]
     return Test(
-        expected=0,
-        observed=np.append(ruled_out, sums),
+        expected=np.append(expected, np.zeros_like(sums)),
+        observed=np.append(missed, sums),
         tolerance=tolerance,
-        parts=["the choices that the definition rules out", *parts],
-        limits=(-most, most),
+        parts=[quantity + steps for quantity in tested for steps in stretches],
+        limits=(np.append(np.zeros_like(missed), -compared), np.append(could_miss, compared)),
         covered=covered.description,
         not_reached=_not_reached(case, covered),
     )
+
+
+def _with_total(by_stretch: Floats) -> Floats:
+    return np.concatenate([by_stretch.sum(axis=-1, keepdims=True), by_stretch], axis=-1)

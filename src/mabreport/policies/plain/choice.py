@@ -18,9 +18,9 @@ class Choice:
     unsure: Bools
     """Where rounding may decide between arms."""
     best: Bools | None = None
-    """For a policy with an index, the arms whose index is the highest, or tied with it. Rounding cannot change them."""
-    explores: bool = False
-    """Whether it may also pull an arm that is not among `best`."""
+    """Its favourite arms, if it knows how likely it is to pull one. Arms that are tied within rounding are all in."""
+    miss: Floats | float = 0.0
+    """The exact chance that it pulls none of `best`."""
 
 
 def highest(past: Past, index: Floats, rounding: Floats | float = 0.0) -> Choice:
@@ -54,16 +54,19 @@ def any_of(past: Past, best: Bools) -> Choice:
 
 
 def exploring(past: Past, choice: Choice, chance: Floats) -> Choice:
-    """With this chance at each step, any arm at random; otherwise `choice`."""
+    """With this chance at each step, any arm at random; otherwise `choice`, which is by an index."""
     anywhere = past.rng.integers(past.shape[-1], size=choice.arm.shape)
     explores = past.rng.random(choice.arm.shape) < chance
-    return replace(choice, arm=np.where(explores, anywhere, choice.arm), explores=bool(chance.any()))
+    miss = chance * (1 - choice.favour.sum(axis=-1, dtype=np.int16) / past.shape[-1])
+    return replace(choice, arm=np.where(explores, anywhere, choice.arm), miss=miss)
 
 
 def by_chances(past: Past, chances: Floats, unsure: Bools | None = None) -> Choice:
     """Each arm with its own probability."""
     below = np.cumsum(chances, axis=-1)[..., :-1] <= past.rng.random((*past.shape[:2], 1))
-    return Choice(below.sum(axis=-1), chances, np.zeros(past.shape[:2], bool) if unsure is None else unsure)
+    unsure = np.zeros(past.shape[:2], bool) if unsure is None else unsure
+    best = (chances == chances.max(axis=-1, keepdims=True)) | unsure[..., None]
+    return Choice(below.sum(axis=-1), chances, unsure, best, miss=np.sum(chances * ~best, axis=-1))
 
 
 def highest_draw(past: Past, draws: Floats, centres: Floats, spreads: Floats | None = None) -> Choice:
