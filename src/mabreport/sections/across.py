@@ -21,6 +21,8 @@ from mabreport.study import naming
 
 MOST_PANELS = 40
 MOST_SWEEP_PANELS = 12
+LONGEST_LIST = 120
+"""Characters of environments' labels in one sentence."""
 
 
 class Across(Section[StudyView]):
@@ -69,10 +71,12 @@ class Across(Section[StudyView]):
     def undecided(self) -> list[Lead]:
         return [lead for lead in self._contested if lead.contenders[1:]]
 
-    def where(self, leads: list[Lead]) -> str:
-        """Their environments, as a list in a sentence."""
-        everywhere = len(leads) == len(self.leads)
-        return "every environment" if everywhere else listed([lead.view.label for lead in leads], MOST_LISTED)
+    def where(self, leads: list[Lead], everywhere: str = "every environment") -> str:
+        """Their environments, as a list in a sentence. Where that would be long, their number."""
+        if len(leads) == len(self.leads):
+            return everywhere
+        labels = listed([lead.view.label for lead in leads], MOST_LISTED)
+        return labels if len(labels) <= LONGEST_LIST or not leads[1:] else f"{len(leads)} environments"
 
     @property
     def mentioned(self) -> list[RunView]:

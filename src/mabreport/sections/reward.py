@@ -9,6 +9,7 @@ from mabreport.sections import columns, lines
 from mabreport.sections.base import Section
 from mabreport.sections.epsilon_greedy.line import LINE
 from mabreport.sections.float16.demonstration import PRECISION
+from mabreport.sections.limits import draws_in_full
 from mabreport.sections.per_step import SHARES, per_step_figure
 from mabreport.sections.view import EnvironmentView
 
@@ -18,14 +19,11 @@ ARMS_AS_COLUMNS = 5
 class Reward(Section[EnvironmentView]):
     name, title = "results", "Reward"
 
-    @property
-    def shows_std(self) -> bool:
-        """The float16 section has that figure, where there is one."""
-        return not PRECISION.taken(self.view.runs)
-
     def figures(self) -> Iterator[Figure]:
+        if not draws_in_full(self.view.whole.study):
+            return
         yield from (self._mean_reward(), per_step_figure(self.view), self._best_share())
-        if self.shows_std:
+        if not PRECISION.taken(self.view.runs):  # or the float16 section has this figure
             yield std_figure(self.view, {"std": ("", lines.curves(self.view, "mean_reward_std", band=False))})
 
     def tables(self) -> Iterator[Table]:

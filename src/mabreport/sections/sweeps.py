@@ -13,6 +13,7 @@ from mabreport.exhibits.figure import AGENT_COLOURS, INK, Figure, Mark, Panel, S
 from mabreport.exhibits.table import Table, numbers, words
 from mabreport.sections import columns, lines
 from mabreport.sections.base import Section
+from mabreport.sections.limits import draws_in_full
 from mabreport.sections.view import EnvironmentView, RunView, names
 from mabreport.study import naming
 
@@ -125,7 +126,7 @@ class Sweeps(Section[EnvironmentView]):
         half_alone = experiment.half not in experiment.extra_horizons and str(experiment.half).strip("0") != "1"
         horizons = [best for best in sweep.best if not (best.step == experiment.half and half_alone)]
         panels = []
-        for best in (horizons[1:] or horizons)[-PANELS:]:
+        for best in (horizons[1:] or horizons)[-PANELS if draws_in_full(self.view.whole.study) else -1 :]:
             series = [
                 regret_series(label or "regret", list(map(layout.x, runs)), runs, best.step) for label, runs in drawn
             ]
