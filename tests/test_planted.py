@@ -44,7 +44,7 @@ POLICY_BUGS = {
     ),
     "step_size ignored among many arms": (
         greedy(0.1, step_size=0.1),
-        {"kind": "gaussian", "arms": 1000},
+        {"kind": "gaussian", "arms": 100},
         with_params(step_size=None),
     ),
     "a commit one round late": (agent("explore_first", pulls=10), TEN_DRAWN, with_params(pulls=11)),

@@ -33,7 +33,7 @@ def choose(block: Block, arms: Arms, state: State) -> None:
 
 def plain(past: Past, pulls: int) -> Choice:
     arms = past.experiment.environment.arms
-    own_pulls, commit = past.add_up(past.steps - 1), pulls * arms + 1
+    own_pulls, commit = past.add_up(past.steps - 1)[0], pulls * arms + 1
     least_pulled = own_pulls == own_pulls.min(axis=-1, keepdims=True)
     as_before = np.arange(arms) == past.previous_arm[..., None]
     best = highest(past, past.mean)

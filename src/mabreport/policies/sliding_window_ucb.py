@@ -46,8 +46,8 @@ def observe(block: Block, arms: Arms, state: State) -> None:
 
 
 def plain(past: Past, window: int, c: float) -> Choice:
-    forgotten = np.maximum(past.known - window, 0)
-    n, total = past.n - past.add_up(forgotten), past.total - past.add_up(forgotten, past.rewards)
+    n_forgotten, total_forgotten = past.add_up(np.maximum(past.known - window, 0), past.rewards)
+    n, total = past.n - n_forgotten, past.total - total_forgotten
     index = total / n + c * np.sqrt(np.log(np.minimum(past.t, window)) / n)
     rounding = 0 if past.whole_rewards else past.rounding * past.t  # a few rewards inherit the rounding of all
     return highest(past, unplayed_first(index, n), rounding)

@@ -40,9 +40,9 @@ def coverage(experiment: Experiment, agent: Agent, pulls: int) -> Coverage:
 
     starts = np.array([1, *(landmark.step - 1 for landmark in reached)])
     windows = starts[:, None] + np.arange(max(count // (2 * len(starts)), 3))
-    every_step = np.arange(1, size.steps + 1)
-    chosen = np.isin(every_step, windows)
+    chosen = np.zeros(size.steps, bool)
+    chosen[windows.clip(max=size.steps) - 1] = True
     others = np.flatnonzero(~chosen)[::-1]
     chosen[others[np.linspace(0, len(others) - 1, max(count - chosen.sum(), 0)).astype(int)]] = True
     chosen[-1] = True
-    return Coverage(episodes, every_step[chosen], reached, points[len(reached) :])
+    return Coverage(episodes, np.flatnonzero(chosen) + 1, reached, points[len(reached) :])

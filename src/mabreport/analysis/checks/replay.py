@@ -85,15 +85,15 @@ def _misses(choice: Choice, pulled: Ints, stretch_of_step: Ints) -> Floats:
 
 def _signs(past: Past, choice: Choice, pulled: Ints, stretch_of_step: Ints) -> Floats:
     """By feature and stretch: the sum of the signs, how many are not zero, and how many choices were compared."""
-    episode, step = np.divmod(np.flatnonzero((pulled != choice.arm) & ~choice.unsure), len(past.steps))
+    step, episode = np.divmod(np.flatnonzero(((pulled != choice.arm) & ~choice.unsure).T), len(pulled))
     both = np.array([pulled[episode, step], choice.arm[episode, step]])
-    stretch, compared = stretch_of_step[step], np.bincount(stretch_of_step, np.sum(~choice.unsure, axis=0))
-    tallies = []
-    for kernels, definitions in _features(past, choice, episode, step, both):
-        up = np.bincount(stretch, kernels > definitions, len(compared))
-        down = np.bincount(stretch, kernels < definitions, len(compared))
-        tallies.append([up - down, up + down, compared])
-    return np.array(tallies, float).transpose(1, 0, 2)
+    features = list(_features(past, choice, episode, step, both))
+    ups = np.array([kernels > definitions for kernels, definitions in features])
+    downs = np.array([kernels < definitions for kernels, definitions in features])
+    compared = np.bincount(stretch_of_step, np.sum(~choice.unsure, axis=0))
+    edges = np.searchsorted(stretch_of_step[step], np.arange(1, len(compared)))
+    up, down = (np.array([part.sum(axis=1) for part in np.hsplit(leans, edges)]).T for leans in (ups, downs))
+    return np.array([up - down, up + down, np.broadcast_to(compared, up.shape)])
 
 
 def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) -> Iterator[Any]:
@@ -111,7 +111,7 @@ def _features(past: Past, choice: Choice, episode: Ints, step: Ints, arm: Ints) 
         due = past.known[step]
         due_arm, on_its_way = past.arms[episode, due], due < past.steps[step] - 1
         yield (arm == due_arm) * on_its_way * (past.rewards[episode, due] - past.mean[episode, step, due_arm])
-        totals, pulls = (past.add_up(past.steps - 1, values)[episode, step, arm] for values in (past.rewards, None))
+        pulls, totals = past.add_up(past.steps - 1, past.rewards)[:, episode, step, arm]
         yield totals / np.maximum(pulls, 1)
 
 

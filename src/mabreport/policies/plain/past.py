@@ -52,14 +52,18 @@ class Past:
         return np.maximum(batch * ((steps - 1) // batch) - delay, 0)
 
     @cached_property
+    def _known_sums(self) -> tuple[Floats, ...]:
+        return tuple(self.add_up(self.known, self.rewards))
+
+    @property
     def n(self) -> Floats:
         """How many of each arm's rewards are known."""
-        return self.add_up(self.known)
+        return self._known_sums[0]
 
-    @cached_property
+    @property
     def total(self) -> Floats:
         """The sum of each arm's known rewards."""
-        return self.add_up(self.known, self.rewards)
+        return self._known_sums[1]
 
     @cached_property
     def mean(self) -> Floats:
@@ -70,8 +74,9 @@ class Past:
     @property
     def variance(self) -> Floats:
         """Of each arm's known rewards, dividing by n."""
-        squares = self.add_up(self.known, self.rewards**2)
-        return np.maximum(squares / np.maximum(self.n, 1) - self.mean**2, 0)
+        _, squares = self.add_up(self.known, self.rewards**2)
+        variance: Floats = squares / np.maximum(self.n, 1) - self.mean**2
+        return variance.clip(0)
 
     @property
     def previous_arm(self) -> Ints:
@@ -88,26 +93,27 @@ class Past:
         """Whether every reward is a whole number, so that their sums are exact."""
         return rewards.of(self.experiment.environment).whole
 
-    def add_up(self, up_to: Ints, values: Floats | None = None) -> Floats:
-        """Sum a value of each pull by arm, over an episode's first pulls: `up_to` says how many for each step.
+    def add_up(self, up_to: Ints, *values: Floats) -> Floats:
+        """By arm, the count of an episode's first pulls, and then the sum of each of these values of a pull.
 
-        Without values, count the pulls.
+        `up_to` says for each of `steps` how many of the first pulls count.
         """
         episodes, steps, arms = self.shape
-        last = up_to[-1]
+        last, size = up_to[-1], episodes * arms
         # NumPy is quickest along the last axis in memory, so the longer of episodes and arms goes there.
-        sums = np.empty((steps, arms, episodes)).transpose(2, 0, 1)
-        if arms > episodes:
-            sums = np.empty((steps, episodes, arms)).transpose(1, 0, 2)
-        by_episode, by_step, by_arm = np.array(sums.strides) // sums.itemsize
-        cells = self.arms[:, :last] * by_arm
-        cells += np.searchsorted(up_to, np.arange(last), side="right") * by_step
+        by_episode, by_arm = (arms, 1) if arms > episodes else (1, episodes)
+        sums = np.full((steps, 1 + len(values), size), 0.0)
+        cells = self.arms[:, :last] * np.intp(by_arm)
+        cells += np.searchsorted(up_to, np.arange(last), side="right") * sums[0].size
         cells += np.arange(episodes)[:, None] * by_episode
-        sums.fill(0)
-        np.add.at(sums.ravel("K"), cells.ravel(), 1.0 if values is None else values[:, :last].ravel())
-        for earlier, later in pairwise(sums.swapaxes(0, 1)):
+        np.add.at(sums.ravel(), cells.ravel(), 1.0)
+        for place, value in enumerate(values, 1):
+            np.add.at(sums.ravel()[place * size :], cells.ravel(), value[:, :last].ravel())
+        for earlier, later in pairwise(sums.reshape(steps, -1)):
             later += earlier
-        return sums
+        if arms > episodes:
+            return sums.reshape(steps, -1, episodes, arms).transpose(1, 2, 0, 3)
+        return sums.reshape(steps, -1, arms, episodes).transpose(1, 3, 0, 2)
 
     def per_arm(self, value: float) -> Floats:
         """A fresh array by episode and arm, for a state to `follow`."""
