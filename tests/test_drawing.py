@@ -185,14 +185,15 @@ def test_every_colour_shows_on_white_and_in_dark_mode():
 def test_a_curve_can_be_read_at_round_steps_and_at_its_marks():
     regret = Series("a", STEPS, STEPS / 3, INK, "line", STEPS / 3 - 0.954, STEPS / 3 + 0.954)
     rate = Series("b", STEPS, 0 * STEPS + 0.01, INK, "line", 0 * STEPS + 0.002, 0 * STEPS + 0.05)
+    without_band = Series("c", STEPS, STEPS / 3, margins=STEPS / 81)
     for log_x in (False, True):
-        picture = drawn(figure_of(regret, rate, log_x=log_x, marks=(Mark("spike", 97, 1),)))
+        picture = drawn(figure_of(regret, rate, without_band, log_x=log_x, marks=(Mark("spike", 97, 1),)))
         headings, xs, _ = zip(*json.loads(having(picture, "plot")[0].get("data-stops")), strict=True)
         assert {"step 1", "step 97", "step 500", "step 1,000", "step 2,000"} <= set(headings)
         at = headings.index("step 1,000")
         assert xs[at] == pytest.approx(placed(picture, "x", 1000, log_x), abs=2)
         values = [series.get("data-values").split("|")[at] for series in having(picture, "series")]
-        assert values == ["333.33\u00a0±\u00a00.95", "0.010 (0.002 to 0.050)"]
+        assert values == ["333.33\u00a0±\u00a00.95", "0.010 (0.002 to 0.050)", "333\u00a0±\u00a012"]
 
 
 @settings(max_examples=40)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -90,20 +91,18 @@ def _x_axis(panel: Panel, limits: Range, parts: int) -> Axis:
 
 
 def legend(of: Sequence[Chart]) -> dict[str, Trace]:
-    """The text of each entry, and a trace that shows its look. Curves are listed as they end, from the top down."""
+    """The text of each entry, and a trace that shows its look. Series are listed as they end, from the top down."""
     entries, heights = dict[str, Trace](), defaultdict[str, list[float]](list)
     for chart in of:
         for drawn in chart.traces:
             if text := drawn.series.legend_text:
                 entries.setdefault(text, drawn)
-                ends = drawn.line.y[~np.isnan(drawn.line.y)][-1:]
-                heights[text] += chart.y.fraction(ends).tolist()
-    all_curves = all(drawn.line_width for drawn in entries.values())
+                x, y = drawn.line if drawn.line_width else drawn.markers
+                if (known := ~np.isnan(x + y)).any() and not chart.panel.has_rows:
+                    heights[text].append(float(chart.y.fraction(y[known][x[known].argmax()])))
 
     def place(text: str) -> tuple[bool, float]:
         in_the_background = entries[text].series.style == "thin"
-        if not all_curves:
-            return in_the_background, 0
-        return in_the_background, -float(np.mean(heights[text])) if heights[text] else math.inf
+        return in_the_background, -fmean(heights[text]) if heights[text] else math.inf
 
     return {text: entries[text] for text in sorted(entries, key=place)}

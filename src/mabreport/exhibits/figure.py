@@ -41,6 +41,8 @@ class Series:
     """Which pattern of dashes, and which marker, tells it from the other series without colour."""
     quartiles: tuple[Any, Any] | None = None
     """For "boxes": the ends of each box. `y` is then the median, and `low` and `high` end the whiskers."""
+    margins: Any = None
+    """Half-widths of intervals that are not drawn. Pointing rounds each value by its own, as the tables do."""
 
     @property
     def legend_text(self) -> str:

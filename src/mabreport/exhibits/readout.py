@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mabreport.core.notation import decimals, exact, fixed, plus_minus, significant
+from mabreport.core.notation import NONE, decimals, exact, fixed, plus_minus, significant
 from mabreport.exhibits.axes import drawable
 from mabreport.exhibits.chart import Chart
 from mabreport.exhibits.figure import Series
@@ -66,8 +66,11 @@ def _of_scattered_dots(chart: Chart) -> Readout:
 
 
 def _box(series: Series, index: int) -> str:
+    margin = None if series.margins is None else float(np.nan_to_num(series.margins[index]))
+
     def between(*ends: Any) -> str:
-        return " to ".join(significant(float(end[index])) for end in ends)
+        values = [float(end[index]) for end in ends]
+        return " to ".join(fixed(value, decimals(margin, value)) if math.isfinite(value) else NONE for value in values)
 
     whiskers = "" if series.low is None else f"\nwhiskers {between(series.low, series.high)}"
     return f"median {between(series.y)}\nbox {between(*series.quartiles or ())}{whiskers}"
@@ -111,16 +114,16 @@ def _values_at(xs: list[float], series: Series) -> list[str]:
     index = {x: i for i, x in enumerate(np.asarray(series.x).tolist())}
     if series.style == "boxes":
         return [_box(series, index[x]) if x in index else "" for x in xs]
-    ys = np.asarray(series.y, float).tolist()
-    whole = all(y.is_integer() for y in ys)
-    lows, highs = (
-        [math.nan] * len(ys) if e is None else np.asarray(e, float).tolist() for e in (series.low, series.high)
-    )
-    level = 0 if len(ys) == 2 and ys[0] == ys[1] and series.style in ("fine", "dashed") else None
-    return ["" if (i := index.get(x, level)) is None else _value(ys[i], lows[i], highs[i], whole) for x in xs]
+    y = np.asarray(series.y, float)
+    margins = np.asarray(np.nan if series.margins is None else series.margins, float)
+    ends = (y - margins, y + margins) if series.low is None else (series.low, series.high)
+    points, whole = np.column_stack([y, *ends]).astype(float).tolist(), bool(np.all(y == y.round()))
+    is_level = len(y) == 2 and y[0] == y[1] and series.style in ("fine", "dashed")  # it has that value at every x
+    indices = (index.get(x, 0 if is_level else None) for x in xs)
+    return ["" if i is None else _value(*points[i], whole=whole) for i in indices]
 
 
-def _value(y: float, low: float, high: float, whole: bool) -> str:
+def _value(y: float, low: float, high: float, *, whole: bool) -> str:
     if not math.isfinite(y):
         return ""
     if not math.isfinite(low + high):

@@ -114,7 +114,8 @@ def _segments(x_from: Values, y_from: Values, x_to: Values, y_to: Values) -> Poi
 
 def stretches(known: Any) -> list[slice]:
     """Each unbroken stretch of true values."""
-    edges = np.flatnonzero(np.diff(known, prepend=False, append=False)).tolist()
+    padded = np.concatenate([[False], known, [False]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
 
 
