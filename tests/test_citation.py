@@ -64,9 +64,22 @@ def test_no_licence_or_doi_is_made_up():
     assert 'license: "CC-BY-4.0"' in given["cff"]
 
 
-@pytest.mark.parametrize("licence", ["cc-by-4.0", "All rights reserved"])
+@pytest.mark.parametrize("licence", ["cc-by-4.0", "All rights reserved", "CDLA-Permissive-2.0"])
 def test_the_cff_schema_accepts_it(tmp_path, licence):
     (tmp_path / "CITATION.cff").write_text(cited(license=licence, doi="10.0000/example")["cff"], "utf-8")
     assert "valid according to schema version 1.2.0" in subprocess.check_output(
         [program("cffconvert"), "--validate"], cwd=tmp_path, text=True
     )
+
+
+@pytest.mark.parametrize("licence", ["CDLA-Permissive-2.0", "CC-BY-3.0-IGO", "DL-DE-BY-2.0", "MIT OR Apache-2.0"])
+def test_a_licence_that_cff_does_not_list_stands_in_its_message(licence):
+    cff = YAML(typ="safe").load(cited(license=licence)["cff"])
+    assert "license" not in cff
+    assert cff["message"].endswith(licence)
+
+
+def test_the_tags_make_it_a_report_for_zotero():
+    tags = dict(cited()["tags"])
+    assert tags["citation_technical_report_institution"] == "mabreport snapshot"
+    assert tags["citation_technical_report_number"] == "1234e567"

@@ -139,7 +139,7 @@ def verify(path: Snapshot, cited_id: CitedId = None) -> None:
     """Check that a snapshot is untouched, and name each changed, missing or added file. Nothing in it is run."""
     from mabreport.snapshot import archive, bag
 
-    about = bag.verify(snapshot := archive.open_archive(path), cited_id)
+    about = bag.verify(snapshot := archive.open_archive(path), cited_id, strict=True)
     advice = "as cited" if cited_id else "compare that id with the citation's, or pass it as --id"
     _say([f"OK: all {len(snapshot.openers):,} files are intact. This is snapshot {about['id']}: {advice}."])
 

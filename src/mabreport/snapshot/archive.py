@@ -25,14 +25,27 @@ HARMLESS, MOST_EXPANSION = 32_000_000, 200
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OSError)
 
 
+def is_litter(name: str) -> bool:
+    """Whether a file manager leaves such a file in the folders that it shows or zips."""
+    *folders, file = name.split("/")
+    return file in (".DS_Store", "Thumbs.db", "desktop.ini") or file.startswith("._") or "__MACOSX" in folders
+
+
 @dataclass(frozen=True)
 class Archive:
+    """The files of a snapshot."""
+
     path: Path
     openers: dict[str, Callable[[], IO[bytes]] | None]
     """By name. None stands for a link, a device or a file past the limit, which are never read."""
 
     def has(self, name: str) -> bool:
         return self.openers.get(name) is not None
+
+    def within(self, folder: str) -> dict[str, str]:
+        """The full name of each file under `folder`, by its name there. Litter is left out."""
+        names = sorted(name for name in self.openers if name.startswith(folder) and not is_litter(name))
+        return {name.removeprefix(folder): name for name in names}
 
     def read(self, name: str) -> bytes:
         with self._open(name) as file:
@@ -54,6 +67,7 @@ class Archive:
 
 
 def open_archive(path: Path) -> Archive:
+    """List the files of a snapshot's folder or zip. A zip that could do harm when unpacked is refused."""
     if not path.exists():
         raise ResultsError(f"{path}: there is no such folder or zip.")
     openers = {

@@ -11,11 +11,12 @@ from mabreport.core import disk
 from mabreport.core.errors import ResultsError
 from mabreport.core.experiment import Json
 from mabreport.results.access import too_new
-from mabreport.snapshot.archive import Archive
+from mabreport.snapshot.archive import Archive, is_litter
 
-FORMAT = 1
+FORMAT = 2
 ID_LENGTH = 16
 ABOUT, NOTE, RESULTS, STUDY = "data/snapshot.json", "data/README.md", "data/results/", "data/study/"
+CODE, REQUIREMENTS = "data/code/", "data/requirements.txt"
 CITATIONS = {"bibtex": "data/citation.bib", "cff": "data/CITATION.cff", "text": "data/citation.txt"}
 MANIFEST, TAG_MANIFEST, INFO = "manifest-sha256.txt", "tagmanifest-sha256.txt", "bag-info.txt"
 BEARING_THE_ID = {ABOUT, NOTE, INFO, f"{RESULTS}report.html", *CITATIONS.values()}
@@ -39,7 +40,7 @@ def _id(digests: dict[str, str], bearing: dict[str, bytes], stand_in: str) -> st
 
 
 def write_bag(folder: Path, payload: Iterable[tuple[str, bytes]], date: str, stand_in: str) -> str:
-    """Returns the id, which takes the place of `stand_in` in the files that show it."""
+    """Write the payload and the tag files. Returns the id, which replaces `stand_in` in the files that show it."""
     digests, bearing, sizes = dict[str, str](), dict[str, bytes](), list[int]()
 
     def add(name: str, content: bytes) -> None:
@@ -49,8 +50,8 @@ def write_bag(folder: Path, payload: Iterable[tuple[str, bytes]], date: str, sta
         bearing.update({name: content} if name in BEARING_THE_ID else {})
 
     for name, content in payload:
-        if "%" in name or not name.isprintable():
-            raise ResultsError(f"A snapshot cannot hold a file named {name!r}. Rename it, without % or odd characters.")
+        if "%" in name or not name.isprintable() or is_litter(name):
+            raise ResultsError(f"A snapshot cannot hold a file named {name!r}. Give it a plain name, without %.")
         add(unicodedata.normalize("NFC", name), content)
         sizes.append(len(content))
     info = f"Bagging-Date: {date}\nExternal-Identifier: {stand_in}\nPayload-Oxum: {sum(sizes)}.{len(sizes)}\n"
@@ -65,16 +66,21 @@ def write_bag(folder: Path, payload: Iterable[tuple[str, bytes]], date: str, sta
 
 
 def is_bag(path: Path) -> bool:
+    """Whether this is meant as a snapshot, and not as a results folder."""
     return not path.is_dir() or any((path / name).exists() for name in ("bagit.txt", MANIFEST, ABOUT))
 
 
-def verify(archive: Archive, cited_id: str | None = None) -> Json:
-    """The content of snapshot.json, or a ResultsError that names every fault."""
+def verify(archive: Archive, cited_id: str | None = None, strict: bool = False) -> Json:
+    """The content of snapshot.json, or a ResultsError that names every fault.
+
+    A file that a file manager added, such as .DS_Store, is a fault only if `strict`.
+    """
     if not any(map(archive.has, (ABOUT, MANIFEST))):
         raise ResultsError(f"{archive.path} is not a snapshot: it has no {ABOUT}. `mabreport freeze` makes one.")
     about = _about(archive)
     digests, faults = _compare_with_manifests(archive)
-    if faults:
+    litter = [fault for fault in faults if fault.startswith("added: ") and is_litter(fault.removeprefix("added: "))]
+    if faults != litter:
         raise ResultsError("\n".join([*faults, f"{archive.path} is NOT as it was frozen."]))
     stated = str(about.get("id"))
     bearing = {name: archive.read(name) for name in BEARING_THE_ID & digests.keys()}
@@ -86,6 +92,9 @@ def verify(archive: Archive, cited_id: str | None = None) -> Json:
         raise ResultsError(
             f"{archive.path} is NOT the snapshot that was cited: its content has the id {stated}, not {cited_id}."
         )
+    if strict and litter:
+        advice = f"A file manager left that. Delete it: all else is intact, and this is snapshot {stated}."
+        raise ResultsError("\n".join([*litter, advice]))
     return about
 
 

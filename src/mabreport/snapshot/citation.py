@@ -4,11 +4,10 @@ import json
 import re
 import unicodedata
 
-from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
-
 from mabreport.core.experiment import Json
 from mabreport.core.notation import listed
 from mabreport.exhibits.latex import latex_text
+from mabreport.snapshot.licences import cff_licence
 from mabreport.study.authors import full_name, name_parts
 
 _CFF_KEYS = {
@@ -21,6 +20,7 @@ _CFF_KEYS = {
 
 
 def citation(settings: Json, identifier: str, today: str) -> Json:
+    """The `id` and `date` of a study's snapshot, with its citation as `text`, `bibtex`, `cff` and `tags`."""
     work = settings | {"id": identifier, "date": settings["date"] or today}
     forms = {"text": _text(work), "bibtex": _bibtex(work), "cff": _cff(work), "tags": _tags(work)}
     return {"id": identifier, "date": work["date"]} | forms
@@ -57,15 +57,6 @@ def _bibtex(work: Json) -> str:
     return f"@misc{{{stem[:20] or 'study'}{work['date'][:4]}-{work['id']},\n{lines}}}\n"
 
 
-def _spdx(licence: str | None) -> str | None:
-    """CFF takes a licence only by its SPDX identifier."""
-    try:
-        identifier = canonicalize_license_expression((licence or "").replace(" ", "-"))
-    except InvalidLicenseExpression:
-        return None
-    return None if identifier.startswith("LicenseRef") or identifier.endswith("+") else identifier
-
-
 def _cff(work: Json) -> str:
     def line(key: str, value: str) -> str:
         return f"{key}: {json.dumps(value, ensure_ascii=False)}"
@@ -76,7 +67,7 @@ def _cff(work: Json) -> str:
         keys = [key for key in _CFF_KEYS if key in parts and not (key == "affiliation" and "name" in parts)]
         return "  - " + "\n    ".join(line(_CFF_KEYS[key], parts[key]) for key in keys)
 
-    spdx = _spdx(work["license"])
+    spdx = cff_licence(work["license"])
     terms = f" Licence: {work['license']}" if work["license"] and not spdx else ""
     fields = {
         "cff-version": "1.2.0",
@@ -98,6 +89,7 @@ def _tags(work: Json) -> list[tuple[str, str]]:
         ("citation_title", work["title"]),
         *(("citation_author", ", ".join(p[key] for key in ("name", "family", "given") if key in p)) for p in people),
         ("citation_publication_date", work["date"].replace("-", "/")),
+        ("citation_technical_report_institution", "mabreport snapshot"),  # without it, Zotero sees no report
         ("citation_technical_report_number", work["id"]),
         ("citation_doi", work["doi"]),
         ("DC.rights", work["license"]),

@@ -17,8 +17,9 @@ from mabreport.snapshot.archive import open_archive
 from mabreport.snapshot.citation import citation
 from mabreport.snapshot.note import note
 from mabreport.study.load import load_study
+from mabreport.study.logs.notices import published_tallies
 from mabreport.study.writer import frozen_files
-from mabreport.workflow import products, store
+from mabreport.workflow import caches, products, store
 from mabreport.workflow.building import built
 from mabreport.workflow.plan import Plan
 
@@ -27,10 +28,10 @@ STAGING = FROZEN / PARTIAL
 
 
 def freeze(name: str, study: Path, options: list[str]) -> tuple[Path, str]:
-    """Returns the snapshot's folder and id."""
+    """Build the study with these options for Snakemake, and write frozen/NAME. Returns that folder and its id."""
     if not re.fullmatch(r"\w([\w .+-]{0,60}\w)?", name) or name.lower().endswith(".zip"):
         raise MabreportError(f"{name!r} cannot name a snapshot.\n  Give a plain name such as paper-v1, not a path.")
-    if not (loaded := load_study(study)).settings["authors"]:
+    if not (loaded := load_study(study, cache=store.STORE / caches.CACHE)).settings["authors"]:
         raise StudyError(f"{study}: authors is missing, and a citation needs it.\n  Add `authors: [Your Name]`.")
     with store.lock():
         _finish_or_forget_a_killed_freeze()
@@ -47,6 +48,8 @@ def freeze(name: str, study: Path, options: list[str]) -> tuple[Path, str]:
             (STAGING / name).rename(FROZEN / name)
         finally:
             _finish_or_forget_a_killed_freeze()
+    for notice in published_tallies(plan.study):
+        print(notice)
     return FROZEN / name, identifier
 
 
@@ -65,15 +68,15 @@ def _payload(plan: Plan, stand_in: str, today: str) -> Iterator[tuple[str, bytes
     rendered = products.rendered(plan, cited)
     summary, files = rendered.summary, rendered.files
     yield from ((bag.RESULTS + name, content) for name, content in files)
-    yield from ((f"data/code/{name}", content) for name, content in origin.code_files())
+    yield from ((bag.CODE + name, content) for name, content in origin.code_files())
 
     about = {"format": bag.FORMAT, "id": stand_in, "frozen": today}
     about |= {key: summary[key] for key in ("digest", "versions")}
-    about |= {"git": origin.git_state(plan.source.parent), "packages": (packages := origin.packages())}
+    about |= {"git": origin.git_state(plan.source.parent), "packages": (packages := origin.packages(study))}
     yield from ((bag.STUDY + name, content) for name, content in frozen_files(study).items())
     texts = {name: cited[form] for form, name in bag.CITATIONS.items()}
-    texts |= {bag.ABOUT: json.dumps(about, indent=1) + "\n", bag.NOTE: note(about, cited)}
-    texts["data/requirements.txt"] = "".join(f"{name}=={version}\n" for name, version in packages.items())
+    texts |= {bag.ABOUT: json.dumps(about, indent=1) + "\n", bag.NOTE: note(about, cited, study)}
+    texts[bag.REQUIREMENTS] = origin.requirements(packages)
     yield from ((name, text.encode()) for name, text in texts.items())
 
 

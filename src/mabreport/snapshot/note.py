@@ -1,7 +1,11 @@
 """The README inside a snapshot."""
 
-from mabreport.core.experiment import Json
+import shlex
 
+from mabreport.core.experiment import Json
+from mabreport.study.model import Study
+
+_CAUTION = "\nIt runs the author's Python files in `study/`, so read those first."
 _NOTE = """\
 # mabreport snapshot {id}
 
@@ -21,7 +25,7 @@ from the citation that led you here, and run `mabreport verify . --id ID`.
 
 ## Do the numbers come out again?
 
-`mabreport reproduce .` simulates the study with the mabreport that you have.
+`mabreport reproduce .{trust}` simulates the study with the mabreport that you have.{caution}
 
 The commands below use the snapshot's own code and versions instead, in a copy. They run that code, so use them
 only on a snapshot that you trust. They need Python {python}, and pip must be able to fetch the packages.
@@ -30,7 +34,7 @@ only on a snapshot that you trust. They need Python {python}, and pip must be ab
     python{python} -m venv venv
     venv/bin/python -m pip install --no-deps --requirement requirements.txt
     venv/bin/python -m snakemake --cores 4 --snakefile code/Snakefile --directory study
-    diff results/results.json study/results/study/results.json
+    diff results/results.json study/results/{folder}/results.json
 
 The last command prints nothing if all is the same. Another release of Python changes one line. The digest in
 `results.json`, which stands for all simulated data, must be
@@ -39,6 +43,11 @@ The last command prints nothing if all is the same. Another release of Python ch
 """
 
 
-def note(about: Json, citation: Json) -> str:
+def note(about: Json, citation: Json, study: Study) -> str:
+    """The README, from the content of snapshot.json and the citation."""
+    trust = " --trust-policies" if any(run.agent.code for run in study.runs) else ""
     python = ".".join(about["versions"]["python"].split(".")[:2])
-    return _NOTE.format(id=about["id"], digest=about["digest"], python=python, citation=citation["text"].strip())
+    names = {"folder": shlex.quote(study.settings["name"] or "study"), "trust": trust, "caution": trust and _CAUTION}
+    return _NOTE.format(
+        **names, id=about["id"], digest=about["digest"], python=python, citation=citation["text"].strip()
+    )

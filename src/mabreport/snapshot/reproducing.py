@@ -1,119 +1,125 @@
-"""Simulates a snapshot's study again, and compares."""
+"""Simulates a snapshot's study again, and says how its numbers compare."""
 
-import math
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from mabreport.analysis.movement import moves
 from mabreport.core.errors import MabreportError, ResultsError
-from mabreport.core.experiment import Json
-from mabreport.evaluation import evaluate_study
-from mabreport.results.access import Results
+from mabreport.core.notation import counted, listed
+from mabreport.evaluation import Evaluation, evaluate_study
+from mabreport.results.model import StudyResult
+from mabreport.results.summary import failures
 from mabreport.simulation.shards import SHARD_EFFORT, effort
 from mabreport.snapshot import bag
 from mabreport.snapshot.archive import Archive
-from mabreport.snapshot.differences import MOST_LISTED, changes, number_changes
+from mabreport.snapshot.audit import Audit
+from mabreport.snapshot.audit.outcomes import THE_REPORT, Differs, Outcome, Uncompared
+from mabreport.snapshot.audit.summary import PRESENTATION
+from mabreport.snapshot.differences import MOST_LISTED, number_changes
+from mabreport.snapshot.movement import episodes_of, moves
 from mabreport.snapshot.opening import results_in
+from mabreport.study.inspection import inspect_policies, notices
 from mabreport.study.load import load_study
 from mabreport.study.model import Study
 
-ROUNDING = 1e-9
-"""Intervals come from SciPy, whose last digits may change between releases."""
-
 
 def reproduce(snapshot: Archive, trust_policies: bool) -> tuple[bool, list[str]]:
-    """Whether a verified snapshot's numbers came out again, and the lines that say how."""
-    frozen, study = results_in(snapshot), _study_in(snapshot)
-    if policies := sorted(
-        {agent.policy for agent in study.agents if agent.source is not None} if not trust_policies else ()
-    ):
-        raise MabreportError(
-            f"This snapshot has Python code of its author's: {', '.join(bag.STUDY + name for name in policies)}.\n"
-            "  Read it, and if you trust it, run this again with --trust-policies."
-        )
-    fresh = _evaluated(study)
-    before, after = frozen.summary, fresh.summary
-    if [agent["params"] for agent in before["agents"]] != [agent["params"] for agent in after["agents"]]:
-        return False, ["DIFFERENT: the snapshot's results are of other agents than its study has."]
-    if before["digest"] == after["digest"]:
-        if altered := list(_altered(frozen, fresh)):
-            return False, [*altered[:MOST_LISTED], "DIFFERENT: the snapshot's numbers are not those of its own digest."]
-        return True, [f"IDENTICAL: the same digest, {after['digest']}, and the same numbers."]
-    cause = f"Likely cause: {_cause(before, after)}."
-    if any(move.beyond_error for move in moves(before, after)):
-        return False, [
-            *number_changes(before, after),
-            cause,
-            "DIFFERENT: some numbers moved by more than sampling error.",
-        ]
+    """Whether a verified snapshot's numbers came out again, and the lines that say how. The last is the verdict."""
+    frozen, fresh = results_in(snapshot).result, simulated_again(snapshot, trust_policies)
+    if _outline(frozen) != _outline(fresh.result):
+        return False, ["DIFFERENT: the snapshot's results are of other agents, arms or sizes than its study has."]
+    outcomes = Audit(snapshot, fresh).outcomes()
+    lines = _listing([f"{outcome.file}: {outcome.how}" for outcome in outcomes if isinstance(outcome, Differs)])
+    if frozen.digest != fresh.result.digest:
+        return _with_another_digest(frozen, fresh.result, lines, _not_compared(outcomes))
+    if lines:
+        return False, [*lines, "DIFFERENT: the snapshot's files do not hold the numbers of its own digest."]
+    lines = _listing([f"By today's checks, {failure}" for failure in failures(fresh.result)])
     return True, [
-        *number_changes(before, after),
-        cause,
-        "WITHIN SAMPLING ERROR: another digest, but the numbers agree.",
+        *lines,
+        f"IDENTICAL: the same digest, {frozen.digest}, and the same numbers. {_not_compared(outcomes)}",
     ]
 
 
-def _study_in(snapshot: Archive) -> Study:
-    """Its text and templates are never run, and nothing outside the snapshot is read."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in filter(lambda name: name.startswith(bag.STUDY), snapshot.openers):
-            (path := Path(scratch, name.removeprefix(bag.STUDY))).parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(snapshot.read(name))
-        study = load_study(Path(scratch, "study.yaml"), {"text": None, "templates": None})
-    if not all(snapshot.has(bag.STUDY + name) for name in study.files):
-        raise ResultsError(f"{snapshot.path}: its study names a policy file that the snapshot does not hold.")
+def simulated_again(snapshot: Archive, trust_policies: bool) -> Evaluation:
+    """The snapshot's study without its text and templates. Each policy runs compiled if it did when it was frozen."""
+    decisions = [run.compiled for run in results_in(snapshot).result.agents]
+    with tempfile.TemporaryDirectory() as folder:
+        study = _unpacked(snapshot, Path(folder))
+        policies = sorted({bag.STUDY + run.agent.code.file for run in study.runs if run.agent.code})
+        if policies and not trust_policies:
+            raise MabreportError(
+                f"This snapshot has Python code of its author's: {', '.join(policies)}.\n"
+                "  Read it and what it imports. If you trust them, run this again with --trust-policies."
+            )
+        study = inspect_policies(study, compiled=decisions if len(decisions) == len(study.runs) else None)
+        steps = sum(run.experiment.episodes * run.experiment.steps for run in study.runs)
+        print(f"Simulating {steps:,} agent-steps.", *notices(study), sep="\n", file=sys.stderr)
+        if sum(effort(run.experiment, run.agent) for run in study.runs) < SHARD_EFFORT:
+            return evaluate_study(study)
+        with ProcessPoolExecutor() as pool:
+            return evaluate_study(study, pool.map)
+
+
+def _unpacked(snapshot: Archive, folder: Path) -> Study:
+    for name, member in snapshot.within(bag.STUDY).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(snapshot.read(member))
+    study = load_study(folder / "study.yaml", PRESENTATION)
+    foreign = [name for name in study.files if not snapshot.has(bag.STUDY + name)]
+    for code in filter(None, (run.agent.code for run in study.runs)):
+        if code.file not in foreign and code.source != (folder / code.file).read_text("utf-8-sig", "replace"):
+            foreign.append(code.file)
+    if foreign:
+        raise ResultsError(f"{snapshot.path}: its study names {foreign[0]}, which the snapshot does not hold.")
     return study
 
 
-def _evaluated(study: Study) -> Results:
-    experiment = study.experiment
-    print(f"Simulating {len(study.agents) * experiment.episodes * experiment.steps:,} agent-steps.", file=sys.stderr)
-    if sum(effort(experiment, agent) for agent in study.agents) < SHARD_EFFORT:
-        return evaluate_study(study)
-    with ProcessPoolExecutor() as pool:
-        return evaluate_study(study, pool.map)
+def _outline(result: StudyResult) -> object:
+    """What two results must share, for their numbers to be of the same things."""
+    return [
+        (run.policy, run.environment, episodes_of(result, run), run.horizons[-1].step, len(run.final.pulls))
+        for run in result.agents
+    ]
 
 
-def _rounded_alike(before: Any, after: Any) -> Any:
-    """`after`, with `before`'s value wherever only rounding parts them."""
-    if isinstance(before, dict) and isinstance(after, dict):
-        return {key: _rounded_alike(value, after.get(key)) for key, value in before.items()}
-    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
-        return list(map(_rounded_alike, before, after))
-    floats = isinstance(before, float) and isinstance(after, float)
-    return before if floats and math.isclose(before, after, rel_tol=ROUNDING, abs_tol=1e-12) else after
+def _with_another_digest(
+    frozen: StudyResult, fresh: StudyResult, faults: list[str], rest: str
+) -> tuple[bool, list[str]]:
+    """The stored data cannot be made again, so their means are judged as a sample. `faults` are among the files."""
+    found = moves(frozen, fresh)
+    lines = [*number_changes(found), *faults, f"Likely cause of the other digest: {_cause(frozen, fresh)}."]
+    if any(move.beyond_error for move in found):
+        return False, [*lines, "DIFFERENT: some means moved by more than sampling error."]
+    if faults:
+        return False, [*lines, "DIFFERENT: the snapshot's files do not agree with its own results.json."]
+    if any(move.moved and move.margin is None for move in found):
+        return False, [*lines, "CAN'T TELL: another digest, and too few episodes to know whether that is chance."]
+    agreement = "the means in results.json agree with today's, and the files that repeat them agree with it"
+    return True, [*lines, f"WITHIN SAMPLING ERROR: another digest, but {agreement}. {rest}"]
 
 
-def _altered(frozen: Results, fresh: Results) -> Iterator[str]:
-    """The naive float16 figures are left out, since they depend on NumPy's release."""
-
-    def numbers(summary: Json) -> Json:
-        agents = [{key: agent[key] for key in ("final", "horizons", "first_episode")} for agent in summary["agents"]]
-        return {"agents": agents, "ranking": summary["ranking"]}
-
-    yield from changes(numbers(frozen.summary), _rounded_alike(numbers(frozen.summary), numbers(fresh.summary)))
-    for index, agent in enumerate(frozen.summary["agents"]):
-        for table in ("curves", "arms", "episodes"):
-            before, after = (getattr(results, table)(index) for results in (frozen, fresh))
-            for name in (name for name in before if name in after and not name.startswith("demo_")):
-                alike = before[name].shape == after[name].shape
-                if not alike or not np.allclose(before[name], after[name], ROUNDING, 1e-12, equal_nan=True):
-                    yield f"agents/{agent['id']}/{table}.csv: the column {name} differs"
+def _listing(lines: list[str]) -> list[str]:
+    rest = lines[MOST_LISTED:]
+    return lines[:MOST_LISTED] + ([f"And {counted(len(rest), 'more line')}."] if rest else [])
 
 
-def _cause(before: Json, after: Json) -> str:
-    moved = [name for name in ("engine", "numba", "numpy") if before["versions"].get(name) != after["versions"][name]]
-    versions = ", ".join(
-        f"{name} version ({before['versions'].get(name)} → {after['versions'][name]})" for name in moved
+def _not_compared(outcomes: Sequence[Outcome]) -> str:
+    """What the verdict does not vouch for. The report has a sentence of its own."""
+    left_out = {each.what: each.why for each in outcomes if isinstance(each, Uncompared)}
+    why = left_out.pop(THE_REPORT, None)
+    report = "The report was compared too." if why is None else f"The report was not compared, since {why}."
+    things = [what if reason in ("", why) else f"{what} ({reason})" for what, reason in left_out.items()]
+    return report + (
+        f" {'Nor were' if why else 'Not compared:'} {listed(things, last='or' if why else 'and')}." if things else ""
     )
-    return (
-        f"another {versions}"
-        if moved
-        else "a policy that computes otherwise on this machine, or results that this study did not make"
-    )
+
+
+def _cause(frozen: StudyResult, fresh: StudyResult) -> str:
+    before, after = frozen.versions, fresh.versions
+    moved = [name for name in ("engine", "numba", "numpy") if before.get(name) != after[name]]
+    if moved:
+        return "another " + ", ".join(f"{name} version ({before.get(name)} → {after[name]})" for name in moved)
+    return "a policy or package that computes otherwise on this machine, or results that this study did not make"
