@@ -13,7 +13,8 @@ from mabreport.lockstep.jit import helper, inlined
 from mabreport.lockstep.packs import filled, packs, where
 from mabreport.lockstep.streams import seed
 from mabreport.lockstep.world import TrueArms, World
-from mabreport.simulation.recorder import record, record_history
+from mabreport.simulation.decisions import record_inference, record_pick
+from mabreport.simulation.recorder import record, record_finals, record_history
 from mabreport.simulation.recording import Floats, Recording
 from mabreport.simulation.settings import Settings
 
@@ -71,12 +72,17 @@ def play(
             if settings.observes:
                 observe(block, arms, memory, rng)
 
-        if block.step <= out.history_arms.shape[1] and block.first - out.episodes[0] < len(out.history_arms):
+        done = block.first - out.episodes[0]
+        if block.step <= out.history_arms.shape[1] and done < len(out.history_arms):
             record_history(world, block, out)
         if block.step == settings.grid[world.mark]:
             record(world, truth, block, arms, pulled, settings, out)
             world.mark += 1
         if block.step == block.steps:
+            record_finals(world, truth, block, pulled, out, done)
+            record_pick(world, truth, block, pulled, out, done)
+            if not settings.means_move:
+                record_inference(world, truth, block, pulled, settings.binary, settings.critical_z, out, done)
             block.first += block.lanes
             block.step = 0
 

@@ -4,7 +4,6 @@ from mabreport.lockstep.block import Arms, Block
 from mabreport.lockstep.jit import helper
 from mabreport.lockstep.world import TrueArms, World
 from mabreport.simulation import recording as r
-from mabreport.simulation.decisions import record_inference, record_pick
 from mabreport.simulation.moments import add_moments
 from mabreport.simulation.recording import Recording
 from mabreport.simulation.settings import Settings
@@ -53,15 +52,11 @@ def record(
     if block.step == block.steps // 2:
         for lane in range(lanes):
             world.total_at_half[lane] = world.total[lane]
-    if block.step == block.steps:
-        _record_finals(world, truth, block, pulled, out, done)
-        record_pick(world, truth, block, pulled, out, done)
-        if not settings.means_move:
-            record_inference(world, truth, block, pulled, settings.binary, settings.critical_z, out, done)
 
 
 @helper
-def _record_finals(world: World, truth: TrueArms, block: Block, pulled: Arms, out: Recording, done: int) -> None:
+def record_finals(world: World, truth: TrueArms, block: Block, pulled: Arms, out: Recording, done: int) -> None:
+    """Record the episodes just ended, which follow `done` others of the shard."""
     for lane in range(block.lanes):
         block.draw[lane] = (world.total[lane] - world.total_at_half[lane]) / (block.steps - block.steps // 2)
         block.spare[lane] = world.total_of_means[lane] / block.steps
