@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/policies.py [POLICY ...]. Naming policies prints each of their environments too.
 
-The kernel is timed with its rewards and its recording. The definition only chooses, for many episodes and steps of a
-recorded history at once, which flatters it. Times are CPU nanoseconds for one step of one episode.
+The definition chooses for many episodes and steps of a recorded history at once. Like the kernel, it is timed with a
+reward for each pull, and the moments of the arms at the recorded steps. Times are CPU nanoseconds for one step of one episode.
 """
 
 import sys
@@ -37,6 +37,14 @@ SHAPES = {  # arms, episodes, steps
     "1,000 arms, 10 episodes": (1_000, 10, 2_000),
     "1,000 arms, 1,000 episodes": (1_000, 1_000, 10),
 }
+DRAWS = {
+    "bernoulli": lambda rng, means: rng.random(means.shape) < means,
+    "gaussian": lambda rng, means: means + rng.standard_normal(means.shape),
+    "poisson": lambda rng, means: rng.poisson(means),
+    "exponential": lambda rng, means: means * rng.standard_exponential(means.shape),
+    "student_t": lambda rng, means: means + rng.standard_t(3, means.shape),
+    "data": lambda rng, means: rng.choice(means.ravel(), means.shape),
+}
 PLAIN_INDICES = 200_000
 """The definition is timed on as many of the first steps as make up so many indices."""
 
@@ -60,6 +68,16 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def play_plainly(run: Run, past: Past) -> None:
+    """Choose by the definition, draw the rewards with NumPy, and take moments as often as the kernel does."""
+    experiment, environment, rng = run.experiment, run.experiment.environment, past.rng
+    means = np.take(environment.means, POLICIES[run.agent.policy].plain(past, **run.agent.params).arm)
+    DRAWS[environment.kind](rng, means).sum(axis=1)
+    recorded = -(-len(past.steps) * len(experiment.grid) // experiment.steps)
+    for values in (past.mean, past.n):
+        values[:, :recorded].var(axis=0)
+
+
 def nanoseconds(run: Run) -> tuple[float, float]:
     """The kernel's time, and the definition's."""
     experiment, agent = run.experiment, run.agent
@@ -73,7 +91,7 @@ def nanoseconds(run: Run) -> tuple[float, float]:
     )
     past = Past(experiment, arms, rewards, np.arange(1, steps + 1), np.random.default_rng(0))
     with np.errstate(all="ignore"):
-        plain = min(seconds(lambda: POLICIES[agent.policy].plain(replace(past), **agent.params)) for _ in range(2))
+        plain = min(seconds(lambda: play_plainly(run, replace(past))) for _ in range(2))
     return kernel / experiment.steps / experiment.episodes * 1e9, plain / arms.size * 1e9
 
 

@@ -190,8 +190,9 @@ def test_the_testbed_shows_ucbs_spike_at_step_11():
 @given(st.integers(2, 300), st.data())
 def test_merged_shards_have_the_moments_of_their_episodes(episodes, data):
     loaded, cut = load_study(study(environment=FIVE_ARMS, episodes=episodes)), data.draw(st.integers(1, episodes - 1))
-    whole = merge(simulate(loaded.experiment, loaded.agents[0], part) for part in (range(cut), range(cut, episodes)))
-    values = simulate(loaded.experiment, loaded.agents[0], range(episodes)).kept[:, -1]
+    (run,) = loaded.runs
+    whole = merge(simulate(run.experiment, run.agent, part) for part in (range(cut), range(cut, episodes)))
+    values = simulate(run.experiment, run.agent, range(episodes)).kept[:, -1]
     assert (whole.kept[:, -1] == values).all()
     assert whole.curves[-1, :3, 0] == pytest.approx(values.mean(axis=0))
     assert whole.curves[-1, :3, 1] == pytest.approx(values.var(axis=0) * episodes)

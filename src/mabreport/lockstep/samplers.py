@@ -12,7 +12,17 @@ import numpy as np
 from mabreport.lockstep.block import Row, Stream
 from mabreport.lockstep.elementary import exp, log
 from mabreport.lockstep.jit import helper, inlined
-from mabreport.lockstep.packs import SHORT_PACK, first_flag, flags, in_use, neighbours, packs, short_pack_at, sqrt, where
+from mabreport.lockstep.packs import (
+    SHORT_PACK,
+    first_flag,
+    flags,
+    in_use,
+    neighbours,
+    packs,
+    short_pack_at,
+    sqrt,
+    where,
+)
 from mabreport.lockstep.streams import U, fraction, raw, uniform
 
 _LAYERS = 256

@@ -37,11 +37,14 @@ def _verdicts(own: State, lane: int, bar: float, step: int) -> tuple[bool, bool]
 def _mark_arms_reaching(arms: Arms, state: State, lane: int, bar: float, step: int) -> int:
     """Score the arms that reach `bar`, and count them. Those with the first one's posterior count as one."""
     distinct, wins, losses = 0, -1.0, -1.0
+    worked_out, tail, term = (-1.0, -1.0), 0.0, 0.0  # the latest posterior's tail, which the next arm often shares
     for k in range(len(arms)):
         own, its_wins, its_losses = state.arms[k], arms[k].total[lane], arms[k].count[lane] - arms[k].total[lane]
         reaches, possible = _verdicts(own, lane, bar, step)
         if possible and not reaches:
-            tail, term = beta_tail(state.params.prior_alpha + its_wins, state.params.prior_beta + its_losses, bar)
+            if worked_out != (its_wins, its_losses):
+                worked_out = its_wins, its_losses
+                tail, term = beta_tail(state.params.prior_alpha + its_wins, state.params.prior_beta + its_losses, bar)
             own.bar[lane], own.odds[lane] = bar, math.exp(min(max(bar, -600.0), 600.0))
             own.tail[lane], own.term[lane], reaches = tail, max(term, LEAST_TERM), tail * step >= 1.0
         arms[k].score[lane] = reaches

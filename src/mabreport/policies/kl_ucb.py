@@ -13,6 +13,7 @@ from mabreport import rewards
 from mabreport.lockstep.block import Arms, Block, last_known
 from mabreport.lockstep.elementary import exp, log
 from mabreport.lockstep.jit import helper, inlined
+from mabreport.lockstep.packs import Pack, packs, sqrt, where
 from mabreport.lockstep.picking import pick_best
 from mabreport.policies.base import FastForm, Policy, State
 from mabreport.policies.landmarks import every_arm_played
@@ -34,21 +35,36 @@ def _reaches(
 
 
 @helper
-def _mark_arms_reaching(arms: Arms, state: State, lane: int, bar: float, level: float) -> int:
-    log_win, log_loss, count = log(bar), log(1.0 - bar), 0
+def _mark_arms_reaching(arms: Arms, state: State, lane: int, bar: float, level: float) -> tuple[int, int]:
+    """Score the arms that reach `bar`. Gives their number, and one of them if all must have the same index, or -1."""
+    log_win, log_loss, count, twin = log(bar), log(1.0 - bar), 0, -1
     for k in range(len(arms)):
         reaches = _reaches(arms, state, k, lane, bar, log_win, log_loss, level)
         arms[k].score[lane] = reaches
-        count += reaches
-    return count
+        if reaches:
+            twin = k if count == 0 or (twin >= 0 and _same_index(arms[twin], arms[k], lane)) else -1
+            count += 1
+    return count, twin
+
+
+@inlined
+def _same_index(arm: Arms, other: Arms, lane: int) -> bool:
+    mean = arm.estimate[lane]
+    return bool(mean == other.estimate[lane] and (mean == 1.0 or arm.count[lane] == other.count[lane]))
 
 
 @helper
 def _search(block: Block, arms: Arms, state: State, lane: int, level: float) -> None:
-    """Bisect, with strides that widen from the previous bar, until one arm is left or the rest are tied."""
-    low, high, bar, stride = 0.0, 1.0, state.episode.bar[lane], 1.0 / block.step
+    """Bisect, with strides that widen from the previous bar, until one arm is left or the rest are tied.
+
+    Once only twins are left, one of them stands for all.
+    """
+    low, high, bar, stride, twin = 0.0, 1.0, state.episode.bar[lane], 1.0 / block.step, -1
     while high - low > RESOLUTION:
-        count = _mark_arms_reaching(arms, state, lane, bar, level)
+        if twin < 0:
+            count, twin = _mark_arms_reaching(arms, state, lane, bar, level)
+        else:
+            count = 2 * _reaches(arms, state, twin, lane, bar, log(bar), log(1.0 - bar), level)
         if count == 1:
             break
         low, high = (bar, high) if count else (low, bar)
@@ -56,7 +72,8 @@ def _search(block: Block, arms: Arms, state: State, lane: int, level: float) -> 
         bar = min(bar + stride, middle) if count else max(bar - stride, middle)
         stride *= 4.0
     else:
-        _mark_arms_reaching(arms, state, lane, low, level)
+        if twin < 0:
+            _mark_arms_reaching(arms, state, lane, low, level)
     state.episode.bar[lane] = bar
 
 
@@ -64,9 +81,7 @@ def _search(block: Block, arms: Arms, state: State, lane: int, level: float) -> 
 def observe_bernoulli(block: Block, arms: Arms, state: State) -> None:
     """Keep each arm's peak: the log-likelihood of its sample mean."""
     for lane in range(block.lanes):
-        block.draw[lane] = last_known(block, arms, lane).estimate[lane]
-    for lane in range(block.lanes):
-        mean = block.draw[lane]
+        mean = block.last_estimate[lane]
         block.draw[lane] = block.last_count[lane] * (mean * log(mean) + (1.0 - mean) * log(1.0 - mean))
         state.episode.arms_played[lane] += block.last_count[lane] == 1.0
     for lane in range(block.lanes):
@@ -93,33 +108,32 @@ def choose_bernoulli(block: Block, arms: Arms, state: State) -> None:
 
 
 @inlined
-def _poisson_index(mean: float, reach: float) -> float:
+def _poisson_index(mean: Pack, reach: Pack) -> Pack:
     """With x = q/mean, KL = mean·(x − 1 − ln x). Newton's method comes down to `reach` from an upper bound."""
     target = reach / mean
-    x = 1.0 + target + math.sqrt(target * (target + 2.0))
+    x = 1.0 + target + sqrt(target * (target + 2.0))
     for _ in range(NEWTON_STEPS):
         x -= (x - 1.0 - log(x) - target) * x / (x - 1.0)
-    return mean * x if mean > 0.0 else reach
+    return where(mean > 0.0, mean * x, reach)
 
 
 @inlined
-def _exponential_index(mean: float, reach: float) -> float:
+def _exponential_index(mean: Pack, reach: Pack) -> Pack:
     """With s = ln(q/mean), KL = e⁻ˢ − 1 + s. Newton's method comes down to `reach` from an upper bound."""
-    s = 0.5 * (reach + math.sqrt(reach * (reach + 8.0)))
+    s = 0.5 * (reach + sqrt(reach * (reach + 8.0)))
     for _ in range(NEWTON_STEPS):
-        slope = 1.0 - exp(-s)
+        slope = 1.0 - exp(0.0 - s)
         s -= (s - slope - reach) / slope
     return mean * exp(s)
 
 
 @inlined
-def _pick_by_index(block: Block, arms: Arms, index_of: Callable[[float, float], float]) -> None:
+def _pick_by_index(block: Block, arms: Arms, index_of: Callable[[Pack, Pack], Pack]) -> None:
     level = log(block.step)
     for k in range(len(arms)):
-        for lane in range(block.lanes):
-            count = arms[k].count[lane]
-            index = index_of(arms[k].estimate[lane], level / count)
-            arms[k].score[lane] = index if count > 0.0 else math.inf
+        for lanes in packs(block.lanes):
+            count = arms[k].count[lanes]
+            arms[k].score[lanes] = where(count > 0.0, index_of(arms[k].estimate[lanes], level / count), math.inf)
     pick_best(block, arms)
 
 

@@ -24,8 +24,9 @@ def pay(world: World, table: Floats) -> None:
         world.draw[lane] = uniform(world.luck, lane)
     for lane in range(world.lanes):
         arm, draw = np.uint64(world.arm[lane]), world.draw[lane]
-        start = table[arm, START]
-        row = np.uint64(start + table[np.uint64(start) + np.uint64(draw * table[arm, LENGTH]), GUIDE])
+        start = int(table[arm, START])
+        row = np.uint64(start + int(table[np.uint64(start + int(draw * table[arm, LENGTH])), GUIDE]))
+        row += np.uint64(table[row, CUMULATIVE] <= draw)  # as a branch, this first look could not be predicted
         while table[row, CUMULATIVE] <= draw:
             row += np.uint64(1)
         world.reward[lane] = table[row, REWARD]

@@ -14,7 +14,7 @@ from mabreport.lockstep.packs import filled, packs, where
 from mabreport.lockstep.streams import seed
 from mabreport.lockstep.world import TrueArms, World
 from mabreport.simulation.decisions import record_inference, record_pick
-from mabreport.simulation.recorder import record, record_finals, record_history
+from mabreport.simulation.recorder import record, record_finals, record_history, record_known
 from mabreport.simulation.recording import Floats, Recording
 from mabreport.simulation.settings import Settings
 
@@ -55,6 +55,8 @@ def play(
         if block.step == 1 or settings.drift or block.step == settings.means_from[world.change]:
             _settle_means(world, truth, settings, block.step)
 
+        if block.first == 0 and block.step <= out.history_known.shape[1]:
+            record_known(block, arms, out)
         choose(block, arms, memory, rng)
         _look_up_means(world, truth, block)
         pay(world, table)
@@ -97,31 +99,28 @@ def _begin(
     for lane in range(block.lanes):
         seed(world.luck, lane, settings.luck_key, block.first + lane)
         seed(block.chance, lane, settings.chance_key, block.first + lane)
-        block.arm[lane] = block.last_arm[lane] = -1
-        block.last_reward[lane] = world.total[lane] = world.total_at_half[lane] = world.total_of_means[lane] = 0.0
-        world.regret[lane] = world.worst_regret[lane] = world.best_pulls[lane] = 0.0
+    for lanes in packs(block.lanes):
+        block.arm[lanes] = block.last_arm[lanes] = -1
+        block.last_reward[lanes] = world.total[lanes] = world.total_at_half[lanes] = world.total_of_means[lanes] = 0.0
+        world.regret[lanes] = world.worst_regret[lanes] = world.best_pulls[lanes] = 0.0
     for k in range(len(arms)):
-        for arm in (arms[k], pulled[k]):
-            for lane in range(block.lanes):
-                arm.count[lane] = arm.total[lane] = arm.score[lane] = 0.0
-                arm.estimate[lane] = settings.initial
-        for lane in range(block.lanes):
-            truth[k].mean[lane] = truth[k].squares[lane] = 0.0
+        for lanes in packs(block.lanes):
+            truth[k].mean[lanes] = truth[k].squares[lanes] = arms[k].score[lanes] = 0.0
+            arms[k].count[lanes] = arms[k].total[lanes] = pulled[k].count[lanes] = pulled[k].total[lanes] = 0.0
+            arms[k].estimate[lanes] = pulled[k].estimate[lanes] = settings.initial
 
 
 @helper
 def _settle_means(world: World, truth: TrueArms, settings: Settings, step: int) -> None:
     """Put in any means that are given for this step, and find the best and the worst."""
-    given = step == settings.means_from[world.change]
-    for lane in range(world.lanes):
-        world.best_mean[lane], world.worst_mean[lane] = -np.inf, np.inf
-    for k in range(len(truth)):
-        given_mean = settings.means[world.change, k] if given else 0.0
-        for lane in range(world.lanes):
-            mean = given_mean if given else np.fmax(truth[k].mean[lane], settings.least_mean)
-            truth[k].mean[lane] = mean
-            world.best_mean[lane] = np.fmax(world.best_mean[lane], mean)
-            world.worst_mean[lane] = np.fmin(world.worst_mean[lane], mean)
+    given, least = step == settings.means_from[world.change], settings.least_mean
+    for lanes in packs(world.lanes):
+        best, worst = filled(-np.inf), filled(np.inf)
+        for k in range(len(truth)):
+            mean = filled(settings.means[world.change, k]) if given else truth[k].mean[lanes]
+            truth[k].mean[lanes] = mean = where(mean < least, least, mean)
+            best, worst = where(mean > best, mean, best), where(mean < worst, mean, worst)
+        world.best_mean[lanes], world.worst_mean[lanes] = best, worst
     world.change += given
 
 

@@ -2,6 +2,7 @@
 
 from mabreport.lockstep.block import Arms, Block
 from mabreport.lockstep.jit import helper
+from mabreport.lockstep.packs import packs, where
 from mabreport.lockstep.world import TrueArms, World
 from mabreport.simulation import recording as r
 from mabreport.simulation.moments import add_moments
@@ -16,10 +17,9 @@ def record(
     """Record the step just played, which is on the grid."""
     mark, lanes, done = world.mark, block.lanes, block.first - out.episodes[0]
     mean_reward, best_share, step_best = block.draw, block.spare, block.top
-    for lane in range(lanes):
-        mean_reward[lane] = world.total[lane] / block.step
-        best_share[lane] = world.best_pulls[lane] / block.step
-        step_best[lane] = world.mean[lane] == world.best_mean[lane]
+    for pack in packs(lanes):
+        mean_reward[pack], best_share[pack] = world.total[pack] / block.step, world.best_pulls[pack] / block.step
+        step_best[pack] = where(world.mean[pack] == world.best_mean[pack], 1.0, 0.0)
     curves = (mean_reward, world.regret, best_share, world.reward, step_best)
     for curve in range(len(curves)):
         add_moments(out.curves[mark, curve], done, curves[curve], lanes)
@@ -27,14 +27,15 @@ def record(
         add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, lanes)
         add_moments(out.arms[mark, r.PULLS, k], done, pulled[k].count, lanes)
 
-    horizon = settings.horizons[mark]
+    horizon, size = settings.horizons[mark], settings.episodes_per_batch
+    batch, place = divmod(block.first, size)
     for lane in range(lanes if horizon >= 0 else 0):
-        slot = (block.first + lane) // settings.episodes_per_batch
         out.worst_regret[horizon] = max(out.worst_regret[horizon], world.worst_regret[lane])
-        for curve in range(out.batches.shape[2]):
-            out.batches[slot, horizon, curve] += curves[curve][lane]
+        for curve, value in enumerate((mean_reward[lane], world.regret[lane], best_share[lane])):
+            out.batches[batch, horizon, curve] += value
             if done + lane < len(out.kept):
-                out.kept[done + lane, horizon, curve] = curves[curve][lane]
+                out.kept[done + lane, horizon, curve] = value
+        batch, place = (batch, place + 1) if place + 1 < size else (batch + 1, 0)
     for lane in range(min(lanes, len(out.traces) - done)):
         out.traces[done + lane, 0, mark] = mean_reward[lane]
         for k in range(out.traces.shape[1] - 1):
@@ -50,21 +51,21 @@ def record(
                     out.history_ends[done + lane, end, k] = truth[k].mean[lane]
 
     if block.step == block.steps // 2:
-        for lane in range(lanes):
-            world.total_at_half[lane] = world.total[lane]
+        for pack in packs(lanes):
+            world.total_at_half[pack] = world.total[pack]
 
 
 @helper
 def record_finals(world: World, truth: TrueArms, block: Block, pulled: Arms, out: Recording, done: int) -> None:
     """Record the episodes just ended, which follow `done` others of the shard."""
-    for lane in range(block.lanes):
-        block.draw[lane] = (world.total[lane] - world.total_at_half[lane]) / (block.steps - block.steps // 2)
-        block.spare[lane] = world.total_of_means[lane] / block.steps
+    for lanes in packs(block.lanes):
+        block.draw[lanes] = (world.total[lanes] - world.total_at_half[lanes]) / (block.steps - block.steps // 2)
+        block.spare[lanes] = world.total_of_means[lanes] / block.steps
     add_moments(out.finals[r.LATE_REWARD], done, block.draw, block.lanes)
     add_moments(out.finals[r.MEAN_PULLED], done, block.spare, block.lanes)
     for k in range(len(pulled)):
-        for lane in range(block.lanes):
-            block.draw[lane] = (pulled[k].estimate[lane] - truth[k].mean[lane]) * pulled[k].count[lane]
+        for lanes in packs(block.lanes):
+            block.draw[lanes] = (pulled[k].estimate[lanes] - truth[k].mean[lanes]) * pulled[k].count[lanes]
         add_moments(out.surplus[k], done, block.draw, block.lanes)
 
 
@@ -77,3 +78,10 @@ def record_history(world: World, block: Block, out: Recording) -> None:
         out.history_arms[episode, step], out.history_rewards[episode, step] = world.arm[lane], world.reward[lane]
         if step < out.history_pulled_means.shape[1]:
             out.history_pulled_means[episode, step] = world.mean[lane]
+
+
+@helper
+def record_known(block: Block, arms: Arms, out: Recording) -> None:
+    """Record how many rewards episode 0 can see as it is about to choose."""
+    for k in range(len(arms)):
+        out.history_known[0, block.step - 1] += arms[k].count[0]

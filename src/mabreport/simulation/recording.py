@@ -73,6 +73,8 @@ class Recording(NamedTuple):
     """As they were paid, by episode and step."""
     history_pulled_means: Floats
     """The true mean of the arm pulled, by episode and step. It has no steps unless the means move."""
+    history_known: Floats
+    """Episode 0, if in this shard, by step: how many rewards its arms held when it chose. Only for late rewards."""
     history_ends: Floats
     """The true means by episode, the episode's first or last step, and arm."""
 
@@ -104,6 +106,7 @@ class Recording(NamedTuple):
             history_arms=np.zeros(history, np.int16),
             history_rewards=np.zeros(history),
             history_pulled_means=np.zeros(history if experiment.environment.means_move else (history[0], 0)),
+            history_known=np.zeros((among_first(1), replayed_steps * experiment.environment.late_rewards)),
             history_ends=np.zeros((among_first(with_means), 2, arms)),
         )
 
