@@ -3,7 +3,8 @@
 Usage: python benchmarks/policies.py [POLICY ...]. Naming policies prints each of their environments too.
 
 The definition chooses for many episodes and steps of a recorded history at once. Like the kernel, it is timed with a
-reward for each pull, and the moments of the arms at the recorded steps. Times are CPU nanoseconds for one step of one episode.
+reward for each pull, and the moments of the arms at the recorded steps.
+Times are CPU nanoseconds for one step of one episode.
 """
 
 import sys
