@@ -13,7 +13,7 @@ import threading
 import psutil
 import pytest
 from builds import READS_ITS_ARM, jobs_in, start, stop, wait_until
-from helpers import ROOT, contents, execute, greedy, mabreport, replace_in, save, study
+from helpers import ROOT, contents, execute, greedy, mabreport, save, study
 
 from mabreport import evaluate
 from mabreport.core.locks import locked
@@ -168,16 +168,6 @@ def test_a_wrong_study_text_or_policy_leaves_the_results_alone(original, built):
         assert message in mabreport(built, "run", save(built, SMALL | change), status=1)[-300:]
         assert contents(built / "results") == contents(original / "results")
     assert "absent.yaml: cannot read the study" in mabreport(built, "run", "absent.yaml", status=1)
-
-
-def test_an_edit_to_a_policy_reruns_just_its_agents(built):
-    shutil.copy(ROOT / "config/count_bonus.py", built / "p.py")
-    mabreport(built, "run", save(built, SMALL | {"agents": [greedy(0.3), {"policy": "p.py", "bonus": 1}]}))
-    before = json.loads((built / "results/study/results.json").read_bytes())["agents"]
-    replace_in(built / "p.py", "+ bonus", "- bonus")
-    assert jobs_in(mabreport(built, "run"))["simulate"] == 1
-    after = json.loads((built / "results/study/results.json").read_bytes())["agents"]
-    assert [a["digest"] == b["digest"] for a, b in zip(before, after, strict=True)] == [True, False]
 
 
 def test_a_false_claim_fails_every_run_and_is_never_frozen(built):

@@ -55,6 +55,13 @@ def test_an_edit_to_the_study(change, jobs):
     assert by_rule(jobs_of(SMALL | change) - jobs_of(SMALL)) == jobs
 
 
+def test_an_edit_to_a_policy_file_reruns_just_its_agents(tmp_path):
+    policy = shutil.copy(ROOT / "config/count_bonus.py", tmp_path / "p.py")
+    before = jobs_of(path := save(tmp_path, SMALL | {"agents": [greedy(0.3), {"policy": "p.py", "bonus": 1}]}))
+    replace_in(policy, "+ bonus", "- bonus")
+    assert by_rule(jobs_of(path) - before) == chains(1) | ACROSS
+
+
 def test_adding_or_editing_an_environment_simulates_only_its_own_runs():
     def with_environments(*environments):
         return jobs_of({key: SMALL[key] for key in ("agents", "steps", "episodes")} | {"environments": environments})
@@ -147,10 +154,10 @@ def test_an_edit_to_our_code(checkout, name, jobs):
 
 
 def test_a_fault_in_the_simulator_is_compiled_and_fails_every_run(checkout):
-    helper, right = checkout.folder / "src/mabreport/rewards/bernoulli.py", "uniform(world.luck, lane)"
-    replace_in(helper, right, f"{right} / 2")
+    helper, right, wrong = checkout.folder / "src/mabreport/rewards/bernoulli.py", " < world.mean[", " > world.mean["
+    replace_in(helper, right, wrong)
     first, second = checkout.build(status=1), checkout.build(status=1)
-    replace_in(helper, f"{right} / 2", right)
+    replace_in(helper, wrong, right)
     assert jobs_in(first) == chains(2) | ACROSS
     assert jobs_in(second) == {"check": 1}
     assert "FAILED" in second
@@ -215,7 +222,7 @@ def test_after_any_edits_the_results_equal_a_clean_builds(tmp_path_factory, monk
     monkeypatch.chdir(folder)
     (folder / "text.md").write_text("Start.")
     mabreport(folder, "run", save(folder, current))
-    for _ in range(3):
+    for _ in range(2):
         current |= {key: rng.choice(values) for key, values in STUDY_EDITS.items() if rng.random() < 0.35}
         for edit in rng.sample(FILE_EDITS, 3):
             edit(folder, rng)

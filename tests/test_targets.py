@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from builds import jobs_in
+from builds import READS_ITS_ARM, jobs_in
 from helpers import ROOT, command, contents, execute, greedy, mabreport, replace_in, save, study
 
 from mabreport.study.load import load_study
@@ -115,9 +115,10 @@ def test_the_graph_the_dry_run_and_the_logs_name_the_agent(built):
 @pytest.mark.parametrize("option", ["--dry-run", "--dag", "--lint", "--list-rules"])
 def test_looking_changes_nothing(built, option):
     (built / "log.csv").write_text("variant,paid\n" + "A,0\nA,1\nB,1\nB,1\nB,0\n")
-    shutil.copy(ROOT / "config/count_bonus.py", built / "p.py")
+    (built / "p.py").write_text(READS_ITS_ARM)
+    (built / "arm.txt").write_text("1")
     logged = {"kind": "data", "file": "log.csv", "arm": "variant", "reward": "paid"}
-    save(built, study({"policy": "p.py", "bonus": 1}, environment=logged) if option == "--dag" else SMALL)
+    save(built, study({"policy": "p.py:P"}, environment=logged) if option == "--dag" else SMALL)
     os.truncate(next(built.glob(".mabreport/reduce/*")), 100)
     (built / "results/study/report.html").write_text("edited")
     before = contents(built / ".mabreport"), contents(built / "results")

@@ -39,17 +39,19 @@ class Build:
         self._begun, self._forcing = not self._engine.is_main_process, False
         if self._begun and self._plan_variable in os.environ:  # the study may have changed since the run began
             self.plan = Plan.read(Path(os.environ[self._plan_variable]))
-            return
-        with _refusals():
-            self._request, where = read_request(self._engine, config), self._engine.located(f"{STORE}/")
-            self._cache = DraftCache(where)
-            self._load = partial(load_study, cache=self._cache.folder)
-            study = inspect_policies(self._load(self._request.source, self._request.overrides), self._cache.folder)
-            if {"{", "}"} & set(study.name):
-                problem = f"{self._request.source}: Snakemake would take the braces in “{study.name}” for a wildcard."
-                raise StudyError(f"{problem}\n  Name the results folder with a line such as `name: pilot`.")
-            folder = self._engine.located(f"results/{study.name}/")
-            self.plan = planning.make_plan(study, self._request.source, where, folder)
+        else:
+            with _refusals():
+                self._request = read_request(self._engine, config)
+                self._cache = DraftCache(self._engine.located(f"{STORE}/"))
+                self.plan = self._make_plan()
+
+    def _make_plan(self) -> Plan:
+        source, cache, located = self._request.source, self._cache.folder, self._engine.located
+        study = inspect_policies(load_study(source, self._request.overrides, cache), cache)
+        if {"{", "}"} & set(study.name):
+            problem = f"{source}: Snakemake would take the braces in “{study.name}” for a wildcard."
+            raise StudyError(f"{problem}\n  Name the results folder with a line such as `name: pilot`.")
+        return planning.make_plan(study, source, located(f"{STORE}/"), located(f"results/{study.name}/"))
 
     @property
     def name(self) -> str:
@@ -103,25 +105,34 @@ class Build:
         """Called as Snakemake builds the graph of jobs, which is when it first shows whether any will be run."""
         if self._begun:
             return
-        self._begun, plan, engine = True, self.plan, self._engine
+        self._begun, plan = True, self.plan
+        held_by_caller = LOCKED_VARIABLE in os.environ  # and that caller will read the store
         with _refusals():
-            if engine.executes:
+            if self._engine.executes:
                 self._session.stop_on_interrupt()
-                if LOCKED_VARIABLE not in os.environ:
+                if not held_by_caller:
                     _hold_until_exit(plan.store.resolve())
-                    engine.forget_files()
-            records.refuse_anothers_results(plan, self._load)
-            if unfinished := staleness.unfinished(plan, thorough=LOCKED_VARIABLE in os.environ):
+                    self._engine.forget_files()
+            records.refuse_anothers_results(plan, partial(load_study, cache=self._cache.folder))
+            if unfinished := staleness.unfinished(plan, thorough=held_by_caller):
                 publishing.refuse_to_overwrite(plan.folder, publishing.ALWAYS_WRITTEN, plan.store)
-                engine.force([plan.output(plan.render)])
-            damaged = (job for job in unfinished if job is not plan.render and plan.output(job).exists())
-            self._forcing = engine.reruns_forced or any(damaged) or (bool(unfinished) and engine.was_killed)
-            if self._forcing:
-                engine.force(map(plan.output, staleness.damaged(plan)))
-            if engine.executes:
+            self._force(unfinished)
+            if self._engine.executes:
                 self._start({job.rule for job in unfinished})
 
+    def _force(self, unfinished: list[Job]) -> None:
+        """Snakemake builds what is missing. It has to be told of results that are stale and files that are damaged."""
+        plan, engine = self.plan, self._engine
+        self._forcing = engine.reruns_forced
+        if unfinished:
+            engine.force([plan.output(plan.render)])
+            any_damaged = any(plan.output(job).exists() for job in unfinished if job is not plan.render)
+            self._forcing |= any_damaged or engine.was_killed
+        if self._forcing:
+            engine.force(map(plan.output, staleness.damaged(plan)))
+
     def _start(self, rules: set[str]) -> None:
+        """The first writes of a run. Workers start to import what these rules need."""
         plan = self.plan
         plan.write()
         atexit.register(self._conclude)
@@ -133,7 +144,6 @@ class Build:
         self._engine.tune()
 
     def _conclude(self) -> None:
-        self._session.close()
         if self._session.conclude() and not self._engine.is_module and not self._brevity.failing:
             os._exit(1)  # the target was a file of the results, so `check` has not run
 

@@ -1,4 +1,4 @@
-"""A build that really runs: it holds the lock, has workers do the jobs, and ends with the verdicts or the problems."""
+"""A build that really runs: it has workers do the jobs, shows progress, and ends with the verdicts or the problems."""
 
 import contextlib
 import logging
@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import FrameType
+from typing import ClassVar
 
 from mabreport.core.notation import counted
 from mabreport.study.inspection import notices
@@ -22,6 +23,9 @@ MOST_PROBLEMS_SHOWN = 5
 
 
 class Session:
+    _interruptible: ClassVar[list["Session"]] = []
+    """A workflow has one for each module."""
+
     def __init__(self, plan: Plan, brevity: Brevity) -> None:
         self.plan, self.pool, self._brevity = plan, Pool(plan), brevity
         self._workdir, self._exits = Path.cwd(), contextlib.ExitStack()
@@ -68,13 +72,16 @@ class Session:
 
     def stop_on_interrupt(self) -> None:
         """Snakemake waits for running jobs after Ctrl-C, so end them."""
+        Session._interruptible.append(self)
+        signal.signal(signal.SIGINT, Session._interrupt)
 
-        def interrupt(number: int, frame: FrameType | None) -> None:
-            self._brevity.interrupted = logging.getLogger("asyncio").disabled = True
-            self.pool.stop()
-            raise KeyboardInterrupt
-
-        signal.signal(signal.SIGINT, interrupt)
+    @staticmethod
+    def _interrupt(number: int, frame: FrameType | None) -> None:
+        logging.getLogger("asyncio").disabled = True  # it would report the tasks that are cut short
+        for session in Session._interruptible:
+            session._brevity.interrupted = True
+            session.pool.stop()
+        raise KeyboardInterrupt
 
     def close(self) -> None:
         """End the workers and the progress display."""
@@ -83,6 +90,7 @@ class Session:
 
     def conclude(self) -> bool:
         """Print the run's last lines, and return whether a check or a claim is known to fail."""
+        self.close()
         folder = os.path.relpath(self._workdir / self.plan.folder)  # with --directory, Snakemake has gone back by now
         if self._brevity.interrupted:
             say(["", "Interrupted. The same command goes on from the jobs that have finished."])

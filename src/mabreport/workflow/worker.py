@@ -94,7 +94,11 @@ def _do(plan: Plan, job: Job | None, on_progress: Callable[[float], None]) -> No
     if job is None or job.code != job_code(job.rule, None if job.run is None else plan.run_of(job)):
         raise ResultsError("The study or the code changed during the run. Run the same command again.")
     print(f"{plan.describe(job)}\n{len(job.needs)} inputs → {plan.output(job)}")
-    _script(job.rule)["main"](plan, job, *([on_progress] if job.rule == "simulate" else []))
+    main = _script(job.rule)["main"]
+    if job.rule == "simulate":
+        main(plan, job, on_progress)
+    else:
+        main(plan, job)
 
 
 def _message(error: BaseException, log: Path) -> str:
@@ -106,5 +110,5 @@ def _message(error: BaseException, log: Path) -> str:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run hears Ctrl-C, and closes the line
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback, even in compiled code
     serve_as_parent(socket.socket(fileno=int(sys.argv[1])), Plan.read(Path(sys.argv[2])), sys.argv[3:])
