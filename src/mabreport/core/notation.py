@@ -82,6 +82,6 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Sequence[str], most: int = 8, last: str = "and") -> str:
     """'a, b and c', cut short after `most` items. Semicolons part items that have commas of their own."""
     items = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else list(items)
-    if any(", " in item for item in items) and len(items) > 1:
+    if any(", " in item for item in items) and len(items) > 2:
         return f"{'; '.join(items[:-1])}; {last} {items[-1]}"
     return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -64,11 +64,12 @@ def lines(view: EnvironmentView, points: Callable[[RunView], tuple[Any, Any]]) -
 
 
 def curves(view: EnvironmentView, name: str, band: bool = True) -> list[Series]:
-    """One of the recorded curves of each run, perhaps with the 95% interval of its mean."""
+    """One of the recorded curves of each run, with the 95% interval of its mean drawn as a band, or not."""
 
     def curve(run: RunView) -> Series:
-        low, high = (run.arrays[name + end] if band else None for end in ("_low", "_high"))
-        return styled(view, run, Series(run.label, view.experiment.grid, run.arrays[name], low=low, high=high))
+        line = Series(run.label, view.experiment.grid, run.arrays[name])
+        low, high = (run.arrays[name + end] for end in ("_low", "_high"))
+        return styled(view, run, replace(line, low=low, high=high) if band else replace(line, margins=(high - low) / 2))
 
     return list(map(curve, drawn(view)))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mabreport.analysis.gaps import Reading
 from mabreport.analysis.reduced import QUANTILES
-from mabreport.core.notation import counted, significant
+from mabreport.core.notation import counted, half_width, significant
 from mabreport.exhibits.figure import INK, Figure, Panel, Series
 from mabreport.exhibits.table import Table, numbers, words
 from mabreport.sections import columns, lines
@@ -87,7 +87,9 @@ class Regret(Section[EnvironmentView]):
         for place, run in enumerate(runs):
             low, first, median, third, high = ([run.final.regret_quantiles[str(level)]] for level in QUANTILES)
             box = Series(run.label, [place], median, style="boxes", low=low, high=high, quartiles=(first, third))
-            boxes.append(lines.styled(self.view, run, replace(box, legend=False)))
+            boxes.append(
+                lines.styled(self.view, run, replace(box, legend=False, margins=[half_width(run.final.regret.ci)]))
+            )
         return Figure(
             "regret_distribution",
             "The spread of final regret",

@@ -24,7 +24,8 @@ class Reward(Section[EnvironmentView]):
             return
         yield from (self._mean_reward(), per_step_figure(self.view), self._best_share())
         if not PRECISION.taken(self.view.runs):  # or the float16 section has this figure
-            yield std_figure(self.view, {"std": ("", lines.curves(self.view, "mean_reward_std", band=False))})
+            stds = lines.lines(self.view, lambda run: (run.experiment.grid, run.arrays["mean_reward_std"]))
+            yield std_figure(self.view, {"std": ("", stds)})
 
     def tables(self) -> Iterator[Table]:
         yield from (self._one_episode(), self._all_episodes())
