@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from helpers import TEN_DRAWN, THREE_ARMS, greedy, study
+from helpers import ROOT, TEN_DRAWN, THREE_ARMS, greedy, study
 from planting import failed_checks, in_means, in_policy, in_rewards, paying_with, with_params, with_settings
 
 from mabreport import rewards
@@ -109,7 +109,6 @@ POLICY_BUGS = {
         in_policy("uniform", "np.int32(uniform(block.chance, lane) * len(arms))", "block.step % len(arms)"),
     ),
     "a reward one step early": (UCB, DELAYED, with_settings(delay=99)),
-    "a reward one step early, to a random policy": (THOMPSON, THREE_ARMS | {"delay": 1}, with_settings(delay=0)),
     "delay ignored": (THOMPSON, DELAYED, with_settings(delay=0)),
     "batch ignored": (THOMPSON, BATCHED, with_settings(batch=1)),
     "batch ignored by a gradient": (GRADIENT, BATCHED, with_settings(batch=1)),
@@ -166,6 +165,8 @@ ENVIRONMENT_BUGS = {
         THREE_ARMS | {"changes": [{"step": 39_000, "means": [0.9, 0.5, 0.3]}], "steps": 40_000},
         with_settings(means_from=lambda steps: steps * (steps == 1)),
     ),
+    "every reward one step early": ("delivery", THREE_ARMS | {"delay": 1}, with_settings(delay=0)),
+    "batches one step too long": ("delivery", BATCHED | {"delay": 5}, with_settings(batch=101, delay=4)),
     "means in reverse order": ("means", THREE_ARMS, with_settings(means=lambda means: means[:, ::-1].copy())),
 }
 
@@ -186,6 +187,12 @@ def test_a_bug_in_an_environment_is_caught(bug, tmp_path, monkeypatch):
     settings = study(greedy(0.1), environment=environment, steps=1000)
     assert failed_checks(settings) == set()
     assert check in failed_checks(settings, plant, tmp_path)
+
+
+def test_a_reward_delivered_early_to_a_users_policy_is_caught():
+    settings = study(agent(str(ROOT / "config/count_bonus.py"), bonus=1), environment=DELAYED, steps=300)
+    assert failed_checks(settings) == set()
+    assert failed_checks(settings, with_settings(delay=99)) == {"delivery"}
 
 
 def test_every_policy_and_every_kind_of_reward_has_a_planted_bug():

@@ -1,4 +1,4 @@
-"""The checks of an environment itself: its rewards, its means and their drift, against what the study declares."""
+"""The checks of an environment itself: its rewards and its means, against what the study declares."""
 
 import math
 from dataclasses import replace
@@ -35,6 +35,8 @@ def evidence(experiment: Experiment, agent: Agent, recording: Recording) -> Arra
         arrays["prior_ranks"] = _prior_ranks(environment, environment.prior, recording.history_ends[:, 0], rng)
     if environment.drift:
         arrays["drift_ranks"] = _drift_ranks(experiment, recording)
+    if environment.late_rewards:
+        arrays["worst_delivery"] = _worst_delivery(environment, recording.history_known[0])
     return arrays
 
 
@@ -80,6 +82,25 @@ def rewards(case: Case) -> Test:
     groups = ["all rewards", *by_arm, "the differences between episodes", "the differences between steps"]
     covered = coverage(case.experiment, case.agent, REWARDS)
     return replace(uniformity(case.arrays["reward_ranks"], groups, PULLS), covered=covered.description)
+
+
+def _worst_delivery(environment: Environment, known: Floats) -> Floats:
+    """The step at which the count of known rewards is furthest off, what it should be there, and what it is."""
+    due = np.array([environment.known_rewards(step + 1) for step in range(len(known))])
+    worst = np.argmax(np.abs(known - due))
+    return np.array([worst + 1, due[worst], known[worst]])
+
+
+def _late_rewards(case: Case) -> bool:
+    return case.experiment.environment.late_rewards
+
+
+@check("environment", "Delivery", "At each step, the policy knows as many rewards as are due by then.", _late_rewards)
+def delivery(case: Case) -> Test:
+    step, due, known = case.arrays["worst_delivery"]
+    covered = f"steps 1 to {history_size(case.experiment, case.agent).steps:,}, in 1 episode"
+    parts = None if known == due else [f"step {step:,.0f}"]
+    return Test(due, known, lambda risk: 0.0, parts, covered=covered)
 
 
 def _mean_errors(environment: Environment, recording: Recording, declared: Floats) -> Floats:
