@@ -55,7 +55,6 @@ BLOCK = record(
     *rows("f8", "last_count", "last_estimate"),  # that arm's, with this reward
     *rows("f8", "weight"),  # the sum of the scores, as `weigh_by_softmax` leaves them
     *rows("f8", "draw", "spare", "top"),  # scratch
-    *rows("i8", "index"),  # scratch
     ("params", "f8", MAX_PARAMETERS),  # of a user's compiled policy
     ("first", "i8"),  # the episode in lane 0
     ("lanes", "i8"),

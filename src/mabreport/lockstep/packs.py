@@ -71,7 +71,7 @@ def largest(pack: Pack) -> float:
 
 def flags(mask: Pack) -> int:
     """The mask as the bits of an integer, its first lane in the lowest."""
-    return int(np.packbits(mask, bitorder="little")[0])
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
 
 
 @inlined
