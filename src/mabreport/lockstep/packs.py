@@ -14,7 +14,7 @@ import numpy as np
 
 from mabreport.lockstep.jit import inlined
 
-PACK = 32
+PACK = 16
 SHORT_PACK = 8
 Pack: TypeAlias = Any
 
