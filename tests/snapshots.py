@@ -4,11 +4,14 @@ import json
 import zipfile
 from pathlib import Path
 
-from helpers import contents
+from helpers import contents, parts_of
 
-from mabreport.snapshot import bag
+from mabreport import stages
+from mabreport.snapshot import bag, origin
 from mabreport.snapshot.archive import open_archive
+from mabreport.snapshot.citation import citation
 from mabreport.snapshot.reproducing import reproduce
+from mabreport.study.writer import frozen_files
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FORMAT_1, FORMAT_2 = FIXTURES / "format-1.zip", FIXTURES / "format-2.zip"
@@ -30,6 +33,20 @@ def reproduced(path, trust=False):
 def unzipped(path, folder):
     zipfile.ZipFile(path).extractall(folder)
     return folder / path.stem
+
+
+def bagged(source, folder):
+    """What `freeze` would make of a study, as far as `reproduce` reads it, without Snakemake."""
+    parts, about = parts_of(source), {"format": bag.FORMAT, "id": "1234567890123456", "frozen": "2027-01-04"}
+    cited = citation(parts.study.settings, about["id"], about["frozen"])
+    folders = {
+        bag.RESULTS: stages.render(**vars(parts), citation=cited).files,
+        bag.STUDY: frozen_files(parts.study).items(),
+        bag.CODE: origin.code_files(),
+    }
+    files = [(start + name, content) for start in folders for name, content in folders[start]]
+    bag.write_bag(folder, [*files, (bag.ABOUT, json.dumps(about).encode())], about["frozen"], about["id"])
+    return folder
 
 
 def forge(snapshot, *edits):

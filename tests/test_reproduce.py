@@ -6,8 +6,19 @@ from functools import cache
 import numpy as np
 import pytest
 from changed_numbers import changes
-from helpers import greedy, study
-from snapshots import FORMAT_1, FORMAT_2, POLICIES_1, SWEEPS_1, edit_file, edit_summary, forge, reproduced, unzipped
+from helpers import TEN_DRAWN, THREE_ARMS, greedy, save, study
+from snapshots import (
+    FORMAT_1,
+    FORMAT_2,
+    POLICIES_1,
+    SWEEPS_1,
+    bagged,
+    edit_file,
+    edit_summary,
+    forge,
+    reproduced,
+    unzipped,
+)
 
 from mabreport import MabreportError, evaluate, load
 from mabreport.snapshot import bag, origin, reproducing
@@ -54,6 +65,24 @@ def test_a_change_to_any_kind_of_number_is_found(path, monkeypatch):
                 missed.append((name, kind))
     assert tried > 300
     assert not missed
+
+
+@pytest.mark.parametrize("same_code", [True, False])
+def test_figures_that_name_the_agents_of_the_text_are_identical(with_many_agents, monkeypatch, same_code):
+    monkeypatch.setattr(origin, "has_our_report_code", lambda snapshot: same_code)
+    agrees, said = reproduced(with_many_agents)
+    assert agrees
+    assert ("The report was compared" in said, ".csv" in said) == (same_code, False)
+
+
+@pytest.fixture(scope="module")
+def with_many_agents(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("many")
+    (folder / "text.md").write_text('{{ agent(epsilon=0.34, environment="b").wrong_pick() }}[^1]\n\n[^1]: A note.')
+    environments = [{"label": "a", **TEN_DRAWN}, {"label": "b", **THREE_ARMS, "names": ["1", "x & y", "z"]}]
+    agents = greedy([number / 50 for number in range(21)]), {"policy": "ucb", "label": "=1 & <b>"}
+    settings = study(*agents, environment=None, environments=environments, steps=3, episodes=20, text="text.md")
+    return bagged(save(folder, settings | {"authors": ["Zoë Example"]}), folder / "snapshot")
 
 
 def swap(one, other, *names):

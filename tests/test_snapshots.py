@@ -352,23 +352,28 @@ def test_a_policy_outside_the_snapshot_is_refused(with_a_policy, tmp_path):
         reproduced(forged, trust=True)
 
 
+def lend_compiled_kernels(checkout):
+    """Numba takes a cached function only for a source file with the same size and time."""
+    for source in checkout.glob("src/**/*.py"):
+        shutil.copystat(ours := ROOT / source.relative_to(checkout), source)
+        for cached in ours.parent.glob(f"__pycache__/{source.stem}.*.nb[ic]"):
+            (source.parent / "__pycache__").mkdir(exist_ok=True)
+            shutil.copy(cached, source.parent / "__pycache__")
+
+
 def test_the_commands_of_its_readme_work(with_a_policy, tmp_path):
     """This environment stands in for the one that pip would make."""
     program("sha256sum")
-    readme = (with_a_policy / "data/README.md").read_text("utf-8")
+    lend_compiled_kernels(shutil.copytree(with_a_policy, top := tmp_path / "v1") / "data/code")
+    readme = (top / "data/README.md").read_text("utf-8")
     assert "`mabreport reproduce . --trust-policies`" in readme
-    commands = re.findall(r"(?m)^    ((?:sha256sum|copy=|venv/bin/python -m snakemake|diff) ?.*)", readme)
-    assert len(commands) == 4
-    script = "\n".join(commands).replace("venv/bin/python", sys.executable)
-    script = script.replace(
-        'cd "$copy"', 'cd "$copy" && echo "print(\'its own code\')" >> code/src/mabreport/bundle.py'
-    )
+    check, copy, build, compare = re.findall(r"(?m)^    ((?:sha256sum|copy=|venv/bin/python -m snake|diff).*)", readme)
+    mark = "echo 'print(\"its own code\")' >> code/src/mabreport/bundle.py"
+    script = [check, copy.replace("cp -R", "cp -Rp"), mark, build.replace("venv/bin/python", sys.executable), compare]
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {"TMPDIR": str(tmp_path)}
-    done = subprocess.run(
-        ["sh", "-ec", script], cwd=with_a_policy, env=variables, capture_output=True, text=True, check=False
-    )
+    done = subprocess.run(["sh", "-ec", "\n".join(script)], cwd=top, env=variables, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "its own code" in done.stdout
+    assert b"its own code" in done.stdout
 
 
 def test_format_1_still_opens_whole():

@@ -83,10 +83,11 @@ class Audit:
     @cached_property
     def _expected(self) -> Expected:
         figures = (name for name in self._members if name.startswith("figures/") and name.endswith(".csv"))
-        headings = {name: tables.headings(self._read(name)) for name in figures}
+        headings = (tables.headings(self._read(name)) for name in figures)
+        drawn = {heading.removeprefix("'") for row in headings if row[:1] == ["step"] for heading in row}
         if self._same_data:
-            return Expected(from_the_data(self._fresh, self._stored), self._stored.format, headings, self._exact)
-        return Repeated(self._fresh, self._frozen, headings)
+            return Expected(from_the_data(self._fresh, self._stored), self._stored.format, drawn)
+        return Repeated(self._fresh, self._frozen, drawn)
 
     def _same_versions(self, *packages: str) -> bool:
         return all(self._stored.versions.get(name) == self._fresh.result.versions[name] for name in packages)

@@ -1,7 +1,7 @@
 """The files and values that a results folder should hold, as today's code makes them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,33 +11,28 @@ from mabreport.core.errors import TextError
 from mabreport.exhibits.drawing import draw
 from mabreport.report.page import Page
 from mabreport.report.source import Source
-from mabreport.sections.catalogue import Chapter
+from mabreport.sections.catalogue import chapters
 from mabreport.sections.sweeps import Sweeps
 from mabreport.sections.view import RunView, StudyView
 from mabreport.simulation.recording import CURVES, Floats
-from mabreport.stage_settings import overview_scopes
 
 _DECISIONS = ("wrong_pick", "simple_regret", "significant", "bias", "coverage")
 _BY_ARM = ("estimate", "pulls", "bias", "coverage")
 
 
 class Expected:
-    """`headings` holds those of each stored figure's data, by file. With `exact`, figures come out as they were."""
+    """For a snapshot of this format. `curves_drawn` holds the headings of its figures of curves across agents."""
 
     has_the_data = True
 
-    def __init__(self, view: StudyView, format: int, headings: Mapping[str, Sequence[str]], exact: bool) -> None:
+    def __init__(self, view: StudyView, format: int, curves_drawn: Collection[str]) -> None:
         self.view, self.source, self.runs = view, Source(view), {run.run.id: run for run in view.runs}
-        self._format, self._headings, self._exact = format, headings, exact
+        self._format, self._curves_drawn = format, curves_drawn
 
     @cached_property
     def overviews(self) -> list[dict[str, bytes]]:
         """Each chapter's drawn figures."""
-        overviews = []
-        for scope in overview_scopes(self.view.study):
-            view = self._naming(scope)
-            overviews.append(draw(Chapter(view if scope is None else view.environments[scope]).figures(), False))
-        return overviews
+        return [draw(chapter.figures(), pdf=False) for chapter in chapters(self._naming_the_same_agents())]
 
     @cached_property
     def details(self) -> list[dict[str, bytes]]:
@@ -85,13 +80,13 @@ class Expected:
         curve = owner.arrays["first_mean" if named[2] else "estimate"] + stds * owner.arrays["estimate_std"]
         return owner.experiment.grid, [curve[:, arm], owner.arrays["first_estimate"][:, arm]]
 
-    def _naming(self, scope: int | None) -> StudyView:
-        """Figures of many agents name those that the text names. The stored figures show which those were."""
-        view = self.view
-        folder = "figures" if scope is None else f"figures/{view.environments[scope].named.id}"
-        files = (file for file in self._headings if self._exact or file.rpartition("/")[0] == folder)
-        headings = {heading.removeprefix("'") for file in files for heading in self._headings[file]}
-        named = [run.index for run in view.runs if run.label + " (low)" * self._exact in headings]
+    def _naming_the_same_agents(self) -> StudyView:
+        """Figures of many agents name those that the text names, and only named agents' curves have bands.
+
+        Format 1 also chose otherwise which agents to draw at all.
+        """
+        view, ending = self.view, "" if self._format == 1 else " (low)"
+        named = [run.index for run in view.runs if run.label + ending in self._curves_drawn]
         return StudyView(view.study, [run.reduced for run in view.runs], view.comparison, named)
 
     def _sweeps_of_mean_reward(self) -> Iterator[tuple[str, bytes]]:

@@ -53,11 +53,11 @@ def compare(file: str, text: str, expected: Expected) -> Outcomes:
     for column, (heading, partner) in enumerate(zip(stored.headings, columns, strict=True)):
         unknown = False
         for line, (cells, row) in enumerate(zip(stored.rows, rows, strict=True), start=2):
-            if partner is None or row is None:
-                unknown |= isinstance(cells[column], float)
-                continue
-            found, wanted = cells[column], true.rows[row][partner]
-            if found != wanted and not _agree(found, wanted, labels) and expected.is_known(file, row, partner):
+            found, wanted = cells[column], "" if row is None or partner is None else true.rows[row][partner]
+            is_undrawn = file.startswith("figures/") and "" in (found, wanted)
+            if row is None or partner is None or is_undrawn:
+                unknown |= isinstance(found, float)
+            elif found != wanted and not _agree(found, wanted, labels) and expected.is_known(file, row, partner):
                 yield Differs(file, f"line {line}, column {heading}: {found!r} should be {wanted!r}")
                 break
         if unknown and not (column == 0 and heading == "step"):

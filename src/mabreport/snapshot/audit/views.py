@@ -1,6 +1,6 @@
 """What a snapshot's files are held to: the fresh data if the digest is the same, and else its own results.json."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -66,8 +66,8 @@ class Repeated(Expected):
 
     has_the_data = False
 
-    def __init__(self, fresh: Evaluation, frozen: Results, headings: Mapping[str, Sequence[str]], shift: bool = False):
-        self._arguments = fresh, frozen, headings
+    def __init__(self, fresh: Evaluation, frozen: Results, curves_drawn: Collection[str], shift: bool = False) -> None:
+        self._arguments = fresh, frozen, curves_drawn
         stored = from_json(StudyResult, _shifted(as_json(frozen.result))) if shift else frozen.result
         reduced = []
         for index, (run, today) in enumerate(zip(stored.agents, fresh.reduced, strict=True)):
@@ -77,7 +77,7 @@ class Repeated(Expected):
         rankings = [environment.ranking for environment in stored.environments]
         comparison = replace(fresh.compared, rankings=rankings, sweeps=stored.sweeps, published=stored.published)
         view = StudyView(_renamed(fresh.study, stored), reduced, _with_checks(comparison, stored))
-        super().__init__(view, stored.format, headings, exact=False)
+        super().__init__(view, stored.format, curves_drawn)
 
     @cached_property
     def _contrast(self) -> "Repeated":
@@ -93,6 +93,7 @@ class Repeated(Expected):
         ]
 
     def is_known(self, file: str, row: int, column: int) -> bool:
+        """Whether this cell repeats a stored number."""
         ours, shifted = (tables.read(side.files.get(file, b"").decode()) for side in (self, self._contrast))
         alike = ours.headings == shifted.headings and len(ours.rows) == len(shifted.rows)
         return alike and ours.rows[row][column] != shifted.rows[row][column]
