@@ -65,7 +65,9 @@ def test_a_whole_number_to_a_negative_power_is_a_fraction(tmp_path, capsys):
     assert (whole["compiled"], fraction["compiled"]) == (False, True)
     assert_alike(whole, fraction, 500)
     [line] = capsys.readouterr().err.splitlines()
-    assert re.fullmatch(r"mine\.py is interpreted, because .*negative whole power\. It will take about \d+ \w+ .*", line)
+    assert re.fullmatch(
+        r"mine\.py is interpreted, because .*negative whole power\. It will take about \d+ \w+ .*", line
+    )
 
 
 def test_the_stand_ins_stay_compiled_and_heed_size(tmp_path):
@@ -74,9 +76,10 @@ def test_the_stand_ins_stay_compiled_and_heed_size(tmp_path):
             wins = episode.estimates * episode.pulls
             return np.argmax(rng.beta(1 + wins, 1 + episode.pulls - wins, size=(draws, 3))) % 3
     """
-    one, many = runs(tmp_path, source, draws=[1, 50], steps=200, episodes=300)
-    assert one["compiled"] and many["compiled"]
-    assert regret(many) > regret(one) + 2
+    one, many = runs(tmp_path, source, draws=[1, 100], steps=500, episodes=200)
+    for run, in_plain_numpy in [(one, 11.1), (many, 14.7)]:
+        assert run["compiled"]
+        assert abs(regret(run) - in_plain_numpy) < 4 * run["final"]["regret"]["std"] / math.sqrt(200)
     sampling = {"policy": str(ROOT / "tests/fixtures/policies/sampling.py"), "way": [0, 1, 2]}
     assert all(run.agent.code.compiled for run in inspected(study(sampling)).runs)
 
@@ -203,6 +206,20 @@ def test_a_nan_that_decides_the_arm_stops_the_run(tmp_path, choice):
     refused(tmp_path, source, r"mine\.py, line 6: at step 31 of episode 1, a NaN decides the arm")
 
 
+def test_a_nan_in_a_condition_stops_the_run(tmp_path):
+    source = """
+        def choose(episode, rng):
+            weights = np.exp(episode.pulls * 100.0)
+            draw = rng.random()
+            for arm, share in enumerate(weights / weights.sum()):
+                if draw < share:
+                    return arm
+                draw -= share
+            return episode.last_arm
+    """
+    refused(tmp_path, source, r"mine\.py, line 8: at step 9 of episode 1, a NaN decides the arm")
+
+
 @pytest.mark.parametrize("ending", ["", INTERPRETED])
 def test_dividing_by_zero_pulls_and_a_passing_overflow_are_no_faults(tmp_path, ending):
     source = """def choose(episode, rng):
@@ -233,7 +250,16 @@ numbers = st.sampled_from([0, 1, -2, 0.5, math.inf, math.nan])
 
 @given(
     st.lists(numbers, min_size=1, max_size=4),
-    st.sampled_from(["max(x)", "min(v for v in x)", "max(x, key=abs)", "max(x, key=None)", "sorted(x, reverse=True)"])
+    st.sampled_from(
+        [
+            "max(x)",
+            "min(v for v in x)",
+            "max(x, key=abs)",
+            "min(x, key=abs)",
+            "max(x, key=None)",
+            "sorted(x, reverse=True)",
+        ]
+    )
     | st.sampled_from(["np.argmax(x)", "np.array(x).argmin()", "max(*x, 0)", "-1 < x[0] <= x.pop() < 1, x"]),
 )
 def test_watching_for_nans_changes_no_value(x, expression):
@@ -312,19 +338,27 @@ def test_null_and_text_parameters_can_be_compiled(tmp_path):
         ("def choose(episode, rng, label): ...", {}, "no parameter can be named label"),
         ("class Mine: ...", {}, r"no function named choose[\s\S]*mine\.py:Mine"),
         ("class Mine: ...", {"policy": "mine.py:Mien"}, r"no class named Mien[\s\S]*mine\.py:Mine"),
-        ("class A:\n  def __init__(self, c): ...\nclass B(A): ...", {"policy": "mine.py:B", "d": 1}, "B cannot be called"),
+        (
+            "class A:\n  def __init__(self, c): ...\nclass B(A): ...",
+            {"policy": "mine.py:B", "d": 1},
+            "B cannot be called",
+        ),
         ("class A:\n  def choose(self): return 0\n  def learn(self): ...", {"policy": "mine.py:A"}, "no method update"),
         ("MEMORY = -1\ndef choose(episode, rng): ...", {}, "MEMORY is -1"),
     ],
 )
 def test_an_entry_that_does_not_fit_its_policy_is_refused(tmp_path, source, keys, message):
-    (path := write(tmp_path, source, **keys)).write_text(path.read_text().replace("'0,25'", "0,25").replace('"0,25"', "0,25"))
+    (path := write(tmp_path, source, **keys)).write_text(
+        path.read_text().replace("'0,25'", "0,25").replace('"0,25"', "0,25")
+    )
     with pytest.raises(MabreportError, match=message):
         evaluate(path)
 
 
 def test_reading_a_study_runs_none_of_its_code(tmp_path):
-    source = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef choose(episode, rng, c=open({str(tmp_path / 'ran')!r}, 'w')): ..."
+    source = (
+        f"open({str(tmp_path / 'ran')!r}, 'w')\ndef choose(episode, rng, c=open({str(tmp_path / 'ran')!r}, 'w')): ..."
+    )
     assert load_study(write(tmp_path, source)).runs[0].agent.params == {}
     assert not (tmp_path / "ran").exists()
 

@@ -1,6 +1,5 @@
 """Holds compiled code against Python: the same state and the same random numbers must give the same choice."""
 
-import ctypes
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ from mabreport.core.errors import PolicyError
 from mabreport.lockstep.block import LANES
 from mabreport.simulation.user import nan_watch
 from mabreport.simulation.user.blame import FAULTS, Refusal, overflowed
-from mabreport.simulation.user.compiled import BEFORE, CompiledPolicy, Overflowed
+from mabreport.simulation.user.compiled import BEFORE, WITNESSED_STEP, CompiledPolicy, Overflowed
 from mabreport.simulation.user.global_generators import (
     drawing_as_numba,
     numba_states,
@@ -18,6 +17,7 @@ from mabreport.simulation.user.global_generators import (
     set_python_states,
 )
 from mabreport.simulation.user.interpreted import checked_arm
+from mabreport.simulation.user.native import object_at
 from mabreport.simulation.user.tools import Episode
 from mabreport.simulation.user.translation import NotCompiled
 
@@ -38,7 +38,7 @@ class _Moment:
 
     @staticmethod
     def of(compiled: CompiledPolicy, generator_id: int) -> "_Moment":
-        rng = ctypes.cast(generator_id, ctypes.py_object).value
+        rng = object_at(generator_id)
         episode = Episode(*(each.copy() if isinstance(each, np.ndarray) else each for each in compiled.episode()))  # type: ignore[arg-type]
         return _Moment(episode, rng.bit_generator.state, numba_states())
 
@@ -58,6 +58,7 @@ class _Moment:
             return checked_arm(compiled.policy.definition(episode, rng, **compiled.agent.params), episode.pulls), memory
         finally:
             set_numba_states(current)
+            nan_watch.alarm[0] = 0
 
 
 def require_agreement(compiled: CompiledPolicy) -> None:
@@ -68,16 +69,16 @@ def require_agreement(compiled: CompiledPolicy) -> None:
     next_step = dict(zip(steps, [*steps[1:], 0], strict=True))
     moments, near_ties = list[_Moment](), list[bool]()
 
-    def witness(when: int, generator_id: int, _: float) -> int:
-        block = compiled.block
-        if (block.lane + block.step * EPISODES_AT_A_STEP) % block.lanes < EPISODES_AT_A_STEP:
+    episodes = range(min(LANES, experiment.episodes, max(1, MOST_STEPS // experiment.steps)))
+
+    def witness(when: int, step: int, lane: int, generator_id: int) -> None:
+        if (lane + step * EPISODES_AT_A_STEP) % len(episodes) < EPISODES_AT_A_STEP:
             if when == BEFORE:
                 moments.append(_Moment.of(compiled, generator_id))
             else:
                 near_ties.append(_needs_excuse(compiled, moments.pop()))
-        return int(next_step[block.step])
+        compiled.memory[WITNESSED_STEP] = next_step[step]
 
-    episodes = range(min(LANES, experiment.episodes, max(1, MOST_STEPS // experiment.steps)))
     try:
         with drawing_as_numba(compiled.policy.checkpoint.namespaces):
             compiled.play(episodes, witness=witness, first_witnessed=1)
@@ -114,10 +115,9 @@ def explain(compiled: CompiledPolicy, episodes: range, fault: BaseException) -> 
     )
     moments = list[_Moment]()
 
-    def witness(when: int, generator_id: int, _: float) -> int:
-        if when == BEFORE and compiled.block.first + compiled.block.lane == episode:
+    def witness(when: int, step: int, lane: int, generator_id: int) -> None:
+        if when == BEFORE and compiled.block.first + lane == episode:
             moments.append(_Moment.of(compiled, generator_id))
-        return step
 
     try:
         compiled.play(episodes, witness=witness, first_witnessed=step)

@@ -20,7 +20,7 @@ from mabreport.simulation.recording import Floats, Recording
 from mabreport.simulation.runner import Progress, play
 from mabreport.simulation.user.guards import Unsure
 from mabreport.simulation.user.loading import LoadedPolicy
-from mabreport.simulation.user.native import call_python, python_id, swap_nan_flag, take_overflow
+from mabreport.simulation.user.native import call_python, python_id, release, swap_alarm, take_overflow
 from mabreport.simulation.user.stand_ins import arm_number, borrowed, for_policy, read_only
 from mabreport.simulation.user.tools import Episode
 from mabreport.simulation.user.translation import NotCompiled, Translation
@@ -47,13 +47,13 @@ class CompiledPolicy:
         self,
         episodes: range,
         on_progress: Progress = lambda share: None,
-        witness: Callable[[int, int, float], int] | None = None,
+        witness: Callable[[int, int, int, int], None] | None = None,
         first_witnessed: int = 0,
     ) -> Recording:
         """Play these episodes. If the policy raises an error, `block` says where.
 
-        At a witnessed step, `witness(BEFORE or AFTER, id of the generator, 0)` is called around each lane's choice.
-        It returns the next step to witness.
+        At a witnessed step, `witness(BEFORE or AFTER, step, lane, id of the generator)` is called around each choice.
+        It may set `memory[WITNESSED_STEP]` to the next such step.
         """
         count = self.experiment.environment.arms
         self.block, arms = blank_block(count)
@@ -119,7 +119,7 @@ def _stage(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator) -
         # For policies that draw from the global generators, which would otherwise never repeat.
         np.random.seed(rng.integers(0, 2**32))
         random.seed(int(rng.integers(0, 2**32)))
-        take_overflow(), swap_nan_flag(0)
+        take_overflow(), swap_alarm(0)
     witnessed = block.step == memory[WITNESSED_STEP]
     for lane in range(block.lanes):
         block.lane = lane
@@ -131,14 +131,14 @@ def _stage(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator) -
             pulls[k], estimates[k] = arms[k].count[lane], arms[k].estimate[lane]
         episode = Episode(block.step, block.steps, read_only(pulls), read_only(estimates), last, reward, own)
         if witnessed:
-            call_python(int(memory[WITNESS]), BEFORE, python_id(rng), 0.0)
+            release(call_python(int(memory[WITNESS]), (BEFORE, block.step, lane, python_id(rng))))
         arm = block.arm[lane] = arm_number(_choose(episode, for_policy(rng), block.params))
         if not 0 <= arm < len(arms):
             raise Unsure("choose returns an arm that does not exist")
-        if swap_nan_flag(0) and pulls[arm]:
+        if swap_alarm(0) and pulls[arm]:
             raise Unsure("a NaN decides the arm")
         if witnessed:
-            memory[WITNESSED_STEP] = call_python(int(memory[WITNESS]), AFTER, python_id(rng), 0.0)
+            release(call_python(int(memory[WITNESS]), (AFTER, block.step, lane, python_id(rng))))
     if take_overflow():
         for lane in range(block.lanes):
             block.lane = lane

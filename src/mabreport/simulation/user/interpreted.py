@@ -15,14 +15,14 @@ from mabreport.simulation.recording import Floats, Recording
 from mabreport.simulation.runner import Progress, play
 from mabreport.simulation.user.blame import FAULTS, Refusal, nan_decides, no_such_arm, overflowed
 from mabreport.simulation.user.loading import LoadedPolicy, seed_global_generators
-from mabreport.simulation.user.nan_watch import sightings
-from mabreport.simulation.user.native import call_python, swap_nan_flag, take_overflow
+from mabreport.simulation.user.nan_watch import alarm, sightings
+from mabreport.simulation.user.native import call_python, object_at, release, swap_alarm, take_overflow, whole_number
 from mabreport.simulation.user.state import infinities
 from mabreport.simulation.user.tools import Episode
 
-# The memory holds the ids of four Python functions, then each arm's pulls, then each arm's estimate.
-BEGIN, CHOOSE, UPDATE, EXAMINE, ARMS = range(5)
-Callback = Callable[[int, int, float], int]
+# The memory holds the ids of Python functions, then each arm's pulls, then each arm's estimate.
+BEGIN, FUNCTION, CHOOSE, UPDATE, CHECK_ARM, CHECK_STATE, ARMS = range(7)
+Callback = Callable[..., Any]
 
 
 class Interpreter:
@@ -39,7 +39,8 @@ class Interpreter:
         self._given = _given_to_init(policy.definition, agent.params) if policy.code.class_name else []
         self._callbacks: dict[int, Callback] = {}
         self._offer(BEGIN, self._begin)
-        self._offer(EXAMINE, self._examine)
+        self._offer(CHECK_ARM, self._check_arm)
+        self._offer(CHECK_STATE, self._check_state)
 
     def play(self, episodes: range, on_progress: Progress = lambda share: None) -> Recording:
         """Play these episodes in the kernel. Whatever goes wrong is reported against the user's file."""
@@ -53,74 +54,51 @@ class Interpreter:
     def _offer(self, place: int, callback: Callback) -> None:
         self._callbacks[place], self.memory[place] = callback, id(callback)
 
-    def _begin(self, episode: int, *_: float) -> int:
+    def _begin(self, episode: int) -> None:
         self.policy.reset()
         seeds = np.random.SeedSequence(self.experiment.seed, spawn_key=(episode,))
         seed_global_generators(seeds)
-        rng, params = np.random.Generator(np.random.SFC64(seeds)), arguments_of(self.agent)
         start = self._start_instance if self.policy.code.class_name else self._start_function
-        self._offer(CHOOSE, self.around_choose(start(rng, params)))
-        self._meant_infinities = self.policy.first_infinities
-        return 0
+        self._kept = start(np.random.Generator(np.random.SFC64(seeds)), arguments_of(self.agent))
+        self._meant_infinities = self.policy.first_infinities | infinities(self._kept, through_code=False)
 
-    def _start_function(self, rng: np.random.Generator, params: dict[str, Any]) -> Callback:
-        function, steps, arms = self.policy.definition, self.experiment.steps, self.arms
-        pulls, estimates, overflows, new = self.pulls, self.estimates, self.policy.overflows, tuple.__new__
-        memory = np.zeros(self.policy.memory_size(arms))
-        self._kept = [memory, params]
+    def _start_function(self, rng: np.random.Generator, params: dict[str, Any]) -> list[Any]:
+        function, steps, pulls, estimates = self.policy.definition, self.experiment.steps, self.pulls, self.estimates
+        memory, new = np.zeros(self.policy.memory_size(self.arms)), tuple.__new__  # twice as quick as Episode(...)
 
-        def choose(step: int, last_arm: int, last_reward: float) -> int:
-            arm = function(new(Episode, (step, steps, pulls, estimates, last_arm, last_reward, memory)), rng, **params)
-            if type(arm) not in _WHOLE or not 0 <= arm < arms or sightings or overflows:
-                return self._checked(arm)
-            return arm  # type: ignore[no-any-return]
+        def choose(step: int, last_arm: int, reward: float) -> Any:
+            return function(new(Episode, (step, steps, pulls, estimates, last_arm, reward, memory)), rng, **params)
 
-        return choose
+        self._offer(FUNCTION, self.around_choose(choose))
+        return [memory, params]
 
-    def _start_instance(self, rng: np.random.Generator, params: dict[str, Any]) -> Callback:
-        offered, arms = {"arms": self.arms, "steps": self.experiment.steps, "rng": rng}, self.arms
+    def _start_instance(self, rng: np.random.Generator, params: dict[str, Any]) -> list[Any]:
+        offered = {"arms": self.arms, "steps": self.experiment.steps, "rng": rng}
         instance = self.policy.definition(**{name: offered[name] for name in self._given}, **params)
-        overflows, self._kept = self.policy.overflows, [instance]
-
-        def choose(step: int, last_arm: int, last_reward: float) -> int:
-            arm = instance.choose()
-            if type(arm) not in _WHOLE or not 0 <= arm < arms or sightings or overflows:
-                return self._checked(arm)
-            return arm  # type: ignore[no-any-return]
-
-        def update(step: int, arm: int, reward: float) -> int:
-            instance.update(arm, reward)
-            if overflows:
-                self._refuse_overflow()
-            return 0
-
+        self._offer(CHOOSE, self.around_choose(instance.choose))
         if hasattr(instance, "update"):
-            self._offer(UPDATE, update)
-        return choose
+            self._offer(UPDATE, instance.update)
+        return [instance]
 
-    def _checked(self, answer: Any) -> int:
+    def _check_arm(self, answer_id: int, alarmed: int) -> int:
+        """Called for any answer but a plain arm, and after an alarm."""
+        if alarmed and not sightings and not self.policy.overflows:
+            sightings.append(("", 0))  # it was in a function that the user has compiled
         if self.policy.overflows:
-            self._refuse_overflow()
-        return checked_arm(answer, self.pulls)
+            self._check_state(overflow=True)
+        return checked_arm(object_at(answer_id), self.pulls)
 
-    def _examine(self, overflow: int, nan_decided: int, _: float) -> int:
-        """Called after the first choice, and whenever the processor or compiled code has raised a flag."""
-        if overflow:
-            self._refuse_overflow()
-        elif nan_decided:
-            raise nan_decides(None)
-        else:
-            self._meant_infinities = self._meant_infinities | infinities(self._kept, through_code=False)
-        return 0
+    def _check_state(self, overflow: int) -> None:
+        """An overflow is harmless if it leaves no trace, as in 1 / (1 + exp(800)).
 
-    def _refuse_overflow(self) -> None:
-        """An overflow that leaves no trace is harmless, as in 1 / (1 + exp(800))."""
-        if infinities([*self._kept, *self.policy.roots]) - self._meant_infinities:
+        Without one, any infinities are meant, such as those that a function's first choice puts into its memory.
+        """
+        if not overflow and not self.policy.overflows:
+            self._meant_infinities |= infinities(self._kept, through_code=False)
+        elif infinities([*self._kept, *self.policy.roots]) - self._meant_infinities:
             raise overflowed(next(iter(self.policy.overflows), None))
         self.policy.overflows.clear()
-
-
-_WHOLE = {int, np.int64}
+        alarm[0] = bool(sightings)  # a NaN that `update` has compared bears on the next choice
 
 
 def arguments_of(agent: Agent) -> dict[str, Any]:
@@ -160,12 +138,21 @@ def _choose(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator) 
     if block.step == 1:
         for index in range(ARMS, len(memory)):
             memory[index] = 0.0
-        call_python(int(memory[BEGIN]), block.first, 0, 0.0)
-        take_overflow(), swap_nan_flag(0)
-    arm = block.arm[0] = call_python(int(memory[CHOOSE]), block.step, block.last_arm[0], block.last_reward[0])
-    overflow, nan_decided = take_overflow(), swap_nan_flag(0) and arms[arm].count[0] > 0
-    if overflow or nan_decided or block.step == 1:
-        call_python(int(memory[EXAMINE]), int(overflow), int(nan_decided), 0.0)
+        release(call_python(int(memory[BEGIN]), (block.first,)))
+        take_overflow(), swap_alarm(0)
+    if memory[FUNCTION]:
+        answer = call_python(int(memory[FUNCTION]), (block.step, block.last_arm[0], block.last_reward[0]))
+    else:
+        answer = call_python(int(memory[CHOOSE]), ())
+    overflow, alarmed, arm = take_overflow(), swap_alarm(0), whole_number(answer)
+    if alarmed or not 0 <= arm < len(arms):
+        checked = call_python(int(memory[CHECK_ARM]), (answer, alarmed))
+        arm = whole_number(checked)
+        release(checked)
+    release(answer)
+    if overflow or (block.step == 1 and memory[FUNCTION]):
+        release(call_python(int(memory[CHECK_STATE]), (int(overflow),)))
+    block.arm[0] = arm
 
 
 def _observe(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator) -> None:
@@ -173,9 +160,10 @@ def _observe(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator)
     memory[ARMS + arm] = np.int64(block.last_count[0]).view(np.float64)
     memory[ARMS + len(arms) + arm] = arms[arm].estimate[0]
     if memory[UPDATE]:
-        call_python(int(memory[UPDATE]), block.step, arm, block.last_reward[0])
-        if take_overflow():
-            call_python(int(memory[EXAMINE]), 1, 0, 0.0)
+        release(call_python(int(memory[UPDATE]), (arm, block.last_reward[0])))
+        overflow, alarmed = take_overflow(), swap_alarm(0)
+        if overflow or alarmed:
+            release(call_python(int(memory[CHECK_STATE]), (int(overflow),)))
 
 
 @cache

@@ -49,7 +49,11 @@ class LoadedPolicy:
         self.first_infinities = infinities(self.roots)
         if np.geterr()["over"] != "raise":
             np.seterr(over="call")
-            np.seterrcall(lambda kind, flag: self.overflows.append(self.blame.current_line()))
+            np.seterrcall(self._on_overflow)
+
+    def _on_overflow(self, *_: object) -> None:
+        self.overflows.append(self.blame.current_line())
+        nan_watch.alarm[0] = 1
 
     def reset(self) -> None:
         """Return to the state just after import: in place, which is quick, or else by importing again."""

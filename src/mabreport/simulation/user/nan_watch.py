@@ -8,6 +8,7 @@ import ast
 import linecache
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from types import CodeType, FunctionType, GeneratorType
 from typing import Any
 
@@ -17,40 +18,57 @@ RANKING = {"argmax", "argmin", "argsort", "argpartition", "max", "min", "amax", 
 SEARCHING = {"searchsorted", "bisect", "bisect_left", "bisect_right"}
 _FLOATS = {float, np.float64, np.float32}
 _COLLECTIONS = {list, tuple, type({}.values())}
+_NOTHING: Any = object()
 
 sightings: list[tuple[str, int]] = []
 """The file and line of each NaN that was noticed. The caller empties it."""
+alarm = np.zeros(1, np.int64)
+"""Set with each of them, for compiled code to see. Compiled code sets it for its own NaNs too."""
 
 
 def watch_number(value: Any) -> Any:
+    """For an operand of `<` and its kin."""
     if type(value) in _FLOATS and value != value:
         _notice()
     return value
 
 
 def watch_numbers(values: Any) -> Any:
+    """For what is given to `argmax` and its kin. Of pairs such as (score, arm), the first counts."""
     kind = type(values)
-    if kind is np.ndarray:
+    if kind is list and values and type(values[0]) in (float, int):
+        try:
+            if (total := sum(values)) == total:  # ten times as quick as the loop below
+                return values
+        except (TypeError, ValueError, OverflowError):
+            pass
+    if kind in _COLLECTIONS:
+        for value in values:
+            if type(value) in _FLOATS:
+                if value != value:
+                    _notice()
+            elif type(value) is tuple and value:
+                watch_number(value[0])
+    elif kind is np.ndarray:
         if values.size and values.dtype.kind == "f" and (top := values.item(values.argmax())) != top:
             _notice()
-    elif kind in _COLLECTIONS:
-        for value in values:
-            score = value[0] if type(value) is tuple and value else value
-            if type(score) in _FLOATS and score != score:
-                _notice()
     elif kind is GeneratorType:
         return (watch_numbers((value,))[0] for value in values)
     return values
 
 
-def watch_key(key: Callable[[Any], Any] | None) -> Callable[[Any], Any] | None:
-    def watched(item: Any) -> Any:
-        score = key(item)  # type: ignore[misc]
+def watch_key(pick: Callable[..., Any], items: Any, key: Any) -> Any:
+    """For `max(items, key=key)` and `min`. It is their own loop, because wrapping the key would double the time."""
+    if key is None or (pick is not max and pick is not min):
+        return pick(items, key=key)
+    leader = top = _NOTHING
+    for item in items:
+        score = key(item)
         if type(score) in _FLOATS and score != score:
             _notice()
-        return score
-
-    return None if key is None else watched
+        if top is _NOTHING or (score > top if pick is max else score < top):
+            leader, top = item, score
+    return pick(()) if top is _NOTHING else leader
 
 
 def _notice() -> None:
@@ -58,6 +76,7 @@ def _notice() -> None:
     while frame.f_back and frame.f_globals is globals():
         frame = frame.f_back
     sightings.append((frame.f_code.co_filename, frame.f_lineno))
+    alarm[0] = 1
 
 
 WATCHERS = {f"__{watcher.__name__}__": watcher for watcher in (watch_number, watch_numbers, watch_key)}
@@ -74,8 +93,8 @@ def watched_code(function: FunctionType) -> CodeType:
     """The code of a function that already exists, watched if Python still has its source."""
 
     def marks(code: CodeType) -> object:
-        names = set(code.co_names) - WATCHERS.keys()
-        return code.co_qualname, code.co_firstlineno, code.co_varnames, code.co_freevars, names
+        names = {name for name in (*code.co_names, *code.co_varnames) if not name.startswith("__watch")}
+        return code.co_qualname, code.co_firstlineno, code.co_argcount, code.co_freevars, names
 
     code = function.__code__
     try:
@@ -95,10 +114,20 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
 
 
 class _Watcher(ast.NodeTransformer):
+    def __init__(self) -> None:
+        self.conditions: set[ast.expr] = set()
+
+    def visit_If(self, node: ast.If | ast.While) -> ast.AST:
+        self.conditions.add(node.test)
+        return self.generic_visit(node)
+
+    visit_While = visit_If
+
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         if any(isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for operator in node.ops):
-            _wrap_operands(node, watch_number)
+            is_plain_condition = node in self.conditions and len(node.ops) == 1
+            _wrap_operands(node, _tested_first if is_plain_condition else partial(_wrapped, watch_number))
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -107,22 +136,34 @@ class _Watcher(ast.NodeTransformer):
         key = next((keyword for keyword in node.keywords if keyword.arg == "key"), None)
         if name not in RANKING | SEARCHING or (name in ("max", "min") and len(node.args) > 1):
             return node
-        if key and name in ("max", "min"):
-            key.value = _wrapped(key.value, watch_key)
+        if any(isinstance(argument, ast.Starred) for argument in node.args):
+            return node
+        if key and name in ("max", "min") and len(node.args) == len(node.keywords) == 1:
+            node.func, node.args, node.keywords = _name(watch_key), [node.func, *node.args, key.value], []
         elif node.args and isinstance(node.args[0], ast.Compare):
-            _wrap_operands(node.args[0], watch_numbers)
+            _wrap_operands(node.args[0], partial(_wrapped, watch_numbers))
         elif node.args:
-            node.args[0] = _wrapped(node.args[0], watch_numbers)
+            node.args[0] = _wrapped(watch_numbers, node.args[0])
         elif isinstance(node.func, ast.Attribute):
-            node.func.value = _wrapped(node.func.value, watch_numbers)
+            node.func.value = _wrapped(watch_numbers, node.func.value)
         return node
 
 
-def _wrap_operands(node: ast.Compare, watcher: Callable[[Any], Any]) -> None:
-    node.left, *node.comparators = (_wrapped(operand, watcher) for operand in (node.left, *node.comparators))
+def _wrap_operands(node: ast.Compare, wrap: Callable[[ast.expr], ast.expr]) -> None:
+    operands = (node.left, *node.comparators)
+    node.left, *node.comparators = (each if isinstance(each, ast.Constant) else wrap(each) for each in operands)
 
 
-def _wrapped(node: ast.expr, watcher: Callable[[Any], Any]) -> ast.expr:
-    if isinstance(node, ast.Constant | ast.Starred):
-        return node
-    return ast.copy_location(ast.Call(ast.Name(f"__{watcher.__name__}__", ast.Load()), [node], []), node)
+def _tested_first(node: ast.expr) -> ast.expr:
+    """A variable in a condition is no array, so `x if x == x else watch_number(x)` can spare inner loops the call."""
+    if not isinstance(node, ast.Name):
+        return _wrapped(watch_number, node)
+    return ast.copy_location(ast.IfExp(ast.Compare(node, [ast.Eq()], [node]), node, _wrapped(watch_number, node)), node)
+
+
+def _wrapped(watcher: Callable[[Any], Any], node: ast.expr) -> ast.expr:
+    return ast.copy_location(ast.Call(_name(watcher), [node], []), node)
+
+
+def _name(watcher: Callable[..., Any]) -> ast.Name:
+    return ast.Name(f"__{watcher.__name__}__", ast.Load())

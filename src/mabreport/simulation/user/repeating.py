@@ -1,6 +1,8 @@
 """Plays a few episodes of a policy twice, to refuse one that would not give the same numbers again."""
 
 import ast
+import linecache
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -35,7 +37,7 @@ _GO_BETWEENS = {"random", "secrets", "uuid", __name__, "mabreport.simulation.use
 class Sample:
     """The arms that a policy chose in its first episodes."""
 
-    arms: dict[int, list[int]] = field(default_factory=dict)
+    arms: dict[int, list[str]] = field(default_factory=dict)
     step_seconds: float = 0.0
 
 
@@ -51,12 +53,12 @@ def play_sample(policy: LoadedPolicy, experiment: Experiment, agent: Agent, back
     def listen(choose: Callback) -> Callback:
         arms = sample.arms[episode] = []
 
-        def listening(step: int, last_arm: int, last_reward: float) -> int:
-            if step > MOST_STEPS:
+        def listening(*arguments: float) -> Any:
+            if len(arms) == MOST_STEPS:
                 raise _Enough
-            arms.append(arm := choose(step, last_arm, last_reward))
+            arms.append(str(answer := choose(*arguments)))
             times.append(time.thread_time())
-            return arm
+            return answer
 
         return listening
 
@@ -73,7 +75,7 @@ def require_repetition(first: Sample, experiment: Experiment, agent: Agent, code
     blame, suspects = Blame(code.file), list[tuple[Refusal, bool]]()
     with _listening_for_chance(blame, suspects), loaded(code, experiment.seed, blame=blame) as policy:
         again = play_sample(policy, experiment, agent, backwards=True)
-    for suspect, is_direct in suspects:
+    for suspect, is_direct in sorted(suspects, key=lambda each: _UNSEEDED[0] not in each[0].problem):
         if is_direct or again.arms != first.arms:
             raise blame.error(suspect)
     if again.arms != first.arms:
@@ -91,7 +93,7 @@ def require_repetition(first: Sample, experiment: Experiment, agent: Agent, code
                 )
 
 
-def _replay(experiment: Experiment, agent: Agent, code: UserCode) -> dict[int, list[int]]:
+def _replay(experiment: Experiment, agent: Agent, code: UserCode) -> dict[int, list[str]]:
     with loaded(code, experiment.seed) as policy:
         return play_sample(policy, experiment, agent).arms
 
@@ -109,6 +111,12 @@ def _may_hash_text(sources: Iterable[bytes]) -> bool:
     return bool(hashes and (names & {"str", "chr"} or set(strings) - docstrings))
 
 
+def _seeds_a_random_state(frame: FrameType) -> bool:
+    """`RandomState(seed)` first makes a generator without a seed, and then seeds it."""
+    line = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+    return "RandomState" in frame.f_code.co_names and not re.search(r"RandomState\((None)?\)", line)
+
+
 @contextmanager
 def _listening_for_chance(blame: Blame, suspects: list[tuple[Refusal, bool]]) -> Iterator[None]:
     """Note each use of the clock or of an unseeded generator, and whether the user's own line is that use.
@@ -124,6 +132,7 @@ def _listening_for_chance(blame: Blame, suspects: list[tuple[Refusal, bool]]) ->
             source = _UNSEEDED if seeds else None
         if source and (callers := blame.callers()):
             is_direct = all(caller.f_globals.get("__name__") in _GO_BETWEENS for caller in callers[:-1])
+            is_direct &= source is not _UNSEEDED or not _seeds_a_random_state(callers[-1])
             if is_direct or len(suspects) < 100:
                 suspects.append(
                     (Refusal(f"it does not repeat: it {source[0]}", source[1], blame.current_line()), is_direct)

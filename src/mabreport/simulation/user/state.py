@@ -123,10 +123,15 @@ def _parts(value: Any) -> list[Any]:
     elif isinstance(value, dict | types.MappingProxyType):
         parts += [*value.values(), *value.keys()]
     elif isinstance(value, _CONTAINERS):
-        parts += value
+        parts += [] if _is_table(value) and math.isfinite(sum(value)) else value
     elif isinstance(value, np.ndarray) and value.dtype == object:
         parts += value.flat
     return parts + [_read(value, name) for name in _ATTRIBUTES_THAT_HOLD.get(type(value), ())]
+
+
+def _is_table(value: Any) -> bool:
+    """A long list of floats, which is worth some shortcuts."""
+    return type(value) is list and len(value) > 16 and set(map(type, value)) == {float}
 
 
 def _is_pythons(name: str) -> bool:
@@ -177,7 +182,9 @@ def _restorers(value: Any) -> Iterator[Callable[[], object]]:
             yield _namespace_restorer(vars(value))
         for slot in _slots(value):
             yield partial(_restore_attribute, value, slot.__name__, getattr(value, slot.__name__, _MISSING))
-    if isinstance(value, dict | list | set | deque):
+    if _is_table(value):
+        yield partial(_restore_table, value, list(value))
+    elif isinstance(value, dict | list | set | deque):
         yield partial(_refill, value, list(value.items() if isinstance(value, dict) else value))
     elif isinstance(value, np.ndarray) and value.flags.writeable:
         yield partial(np.copyto, value, value.copy())
@@ -204,6 +211,11 @@ def _namespace_restorer(namespace: dict[str, Any]) -> Callable[[], None]:
                 del namespace[name]
 
     return restore
+
+
+def _restore_table(table: list[float], before: list[float]) -> None:
+    if table != before:
+        table[:] = before
 
 
 def _refill(container: Any, items: list[Any]) -> None:

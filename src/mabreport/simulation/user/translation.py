@@ -52,7 +52,7 @@ class Translation:
         if value is watch_key:
             raise NotCompiled("it gives max or min a key")
         self._content.append([name, _described(value, name)])
-        return value
+        return _read_only(value)
 
     def _function(self, function: FunctionType) -> Any:
         if id(function) in self._copies:
@@ -89,12 +89,23 @@ class Translation:
         names = set()
         for each in nested_code(code):
             for instruction in dis.get_instructions(each):
-                if action := _PYTHON_ONLY.get(instruction.opname):
+                sets_outer = instruction.opname == "STORE_DEREF" and instruction.argval in code.co_freevars
+                if action := "sets a nonlocal" if sets_outer else _PYTHON_ONLY.get(instruction.opname):
                     line = (instruction.positions and instruction.positions.lineno) or each.co_firstlineno
                     raise NotCompiled(f"it {action} ({self._place((each.co_filename, line))})")
                 if instruction.opname == "LOAD_GLOBAL":
                     names.add(instruction.argval)
         return sorted(names)
+
+
+def _read_only(value: Any) -> Any:
+    """Code that changes such an array then fails to compile. Compiled, it would pass state between episodes."""
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_read_only, value))
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
 
 
 def _meaning(code: CodeType) -> object:
