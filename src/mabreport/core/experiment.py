@@ -135,10 +135,6 @@ class Agent:
     params: dict[str, Any]
     code: UserCode | None = None
 
-    @property
-    def source(self) -> str | None:
-        return self.code.source if self.code else None
-
 
 @dataclass(frozen=True)
 class Experiment:

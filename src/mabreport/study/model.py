@@ -87,14 +87,6 @@ class Study:
     tallies: dict[str, bytes] = field(default_factory=dict)
     """The tally files that stand for its logs, which are never published, by their paths within the study."""
 
-    @property
-    def experiment(self) -> Experiment:
-        return self.environments[0].experiment
-
-    @property
-    def agents(self) -> list[Agent]:
-        return [run.agent for run in self.runs]
-
     def runs_in(self, environment: int) -> list[int]:
         """The indices of this environment's runs."""
         return [index for index, run in enumerate(self.runs) if run.environment == environment]
