@@ -1,5 +1,6 @@
 """reproduce holds each stored number to the data, whichever release wrote it, and diff judges what moved."""
 
+import hashlib
 import re
 from functools import cache
 
@@ -27,6 +28,7 @@ from mabreport.snapshot.audit import Audit
 from mabreport.snapshot.audit.outcomes import Differs
 from mabreport.snapshot.differences import Build, differences
 from mabreport.snapshot.movement import RISK, margin, moves
+from mabreport.snapshot.opening import summary_to_compare
 
 pytestmark = pytest.mark.xdist_group("reproduce")
 RELEASED = pytest.mark.parametrize("path", [FORMAT_1, SWEEPS_1, POLICIES_1, FORMAT_2], ids=lambda path: path.stem)
@@ -198,7 +200,13 @@ def diff(first, second):
 
 @pytest.mark.parametrize("path", [FORMAT_1, SWEEPS_1], ids=lambda path: path.stem)
 def test_format_1_does_not_differ_from_todays_build_of_its_study(tmp_path, path):
-    said = diff(load(path), evaluate(unzipped(path, tmp_path) / "data/study/study.yaml"))
+    def comment(data):
+        name = load(path).summary["study"]["text"]
+        (data / "study" / name).write_bytes(text := b"{# A comment. #}" + (data / "study" / name).read_bytes())
+        edit_summary(lambda summary: summary["files"].update({name: hashlib.sha256(text).hexdigest()}))(data)
+
+    frozen = forge(unzipped(path, tmp_path), comment)
+    said = diff(summary_to_compare(frozen), evaluate(frozen / "data/study/study.yaml"))
     assert all(line in said for line in ("Study: no change", "Numbers: no change", "Digest: the same"))
     assert not re.search("(added|removed) (ε|UCB)", said)
 

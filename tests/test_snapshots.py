@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -28,9 +29,19 @@ def git(folder, *arguments):
     return subprocess.check_output([program("git"), *identity, *arguments], cwd=folder, text=True).strip()
 
 
+def freeze_and_kill(folder):
+    """It is killed once the study is built, and the snapshot is being written."""
+    process = subprocess.Popen(command("mabreport", "freeze", "v1"), cwd=folder, start_new_session=True)
+    while not (folder / "frozen/.partial/v1/data").exists():
+        assert process.poll() is None
+        time.sleep(0.002)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    """A study of two environments under git: built, edited by hand in its results, and frozen as v1."""
+    """A study of two environments under git, frozen as v1 after a killed attempt and an edit by hand in results/."""
     folder = shutil.copytree(FIXTURES / "format-2", tmp_path_factory.mktemp("home") / "work")
     (folder / "notes").mkdir()
     (folder / "notes/é.md").write_text((folder / "text.md").read_text("utf-8") + COMMENTS, "utf-8")
@@ -41,7 +52,8 @@ def home(tmp_path_factory):
     (folder / ".gitattributes").write_text("* text=auto eol=crlf\n")
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
         git(folder, *arguments)
-    mabreport(folder, "run")
+    freeze_and_kill(folder)
+    assert not list(folder.glob("frozen/v1*"))
     replace_in(folder / "results/study/report.html", "Findings", "Forged")
     assert "publishes log.tally.json" in mabreport(folder, "freeze", "v1")
     return folder
@@ -122,17 +134,8 @@ def test_freeze_refuses_a_study_without_authors(tmp_path, monkeypatch):
         freezing.freeze("v1", save(tmp_path, study()), [])
 
 
-def test_a_killed_freeze_leaves_no_snapshot_and_can_be_repeated(home, tmp_path):
-    copy = shutil.copytree(home, tmp_path / "copy")
-    process = subprocess.Popen(command("mabreport", "freeze", "v2"), cwd=copy, start_new_session=True)
-    while not (copy / "frozen/.partial/v2/data").exists():
-        assert process.poll() is None
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-    assert not list(copy.glob("frozen/v2*"))
-    mabreport(copy, "freeze", "v2")
-    assert sorted(path.name for path in (copy / "frozen").iterdir()) == ["v1", "v1.zip", "v2", "v2.zip"]
-    verify(copy / "frozen/v2")
+def test_a_freeze_tidies_up_after_one_that_was_killed(home):
+    assert sorted(path.name for path in (home / "frozen").iterdir()) == ["v1", "v1.zip"]
 
 
 def test_verify_names_each_fault(snapshot):
