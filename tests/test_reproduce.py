@@ -47,6 +47,7 @@ def test_every_number_of_a_released_snapshot_is_compared_and_identical(path, mon
     agrees, said = reproduced(path, trust=True)
     assert agrees
     assert said.startswith("IDENTICAL")
+    assert "The report was not compared" in said or path == FORMAT_2
     assert not re.search(r"\.csv|results\.json|unknown", said)
 
 

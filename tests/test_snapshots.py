@@ -244,7 +244,10 @@ def test_a_regret_that_is_changed_in_three_files_is_named_in_each(snapshot):
         edit_file("results/values.tex", f"mabfield{{{shown}}}", "mabfield{0.111}"),
     ]
     said = mabreport(snapshot, "reproduce", forge(snapshot, *edits), status=1)
-    assert all(name in said for name in ("report.html#table-regret: ", "tables/summary.csv: ", "values.tex: coins/"))
+    assert all(
+        name in said
+        for name in ("report.html#table-regret: ", "summary.csv: line 2, column Regret: 0.111 ", "values.tex: coins/")
+    )
     assert said.splitlines()[-1].startswith("DIFFERENT")
 
 

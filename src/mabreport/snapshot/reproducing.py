@@ -110,11 +110,10 @@ def _not_compared(outcomes: Sequence[Outcome]) -> str:
     """What the verdict does not vouch for. The report has a sentence of its own."""
     left_out = {each.what: each.why for each in outcomes if isinstance(each, Uncompared)}
     why = left_out.pop(THE_REPORT, None)
-    report = "The report was compared too." if why is None else f"The report was not compared, since {why}."
     things = [what if reason in ("", why) else f"{what} ({reason})" for what, reason in left_out.items()]
-    return report + (
-        f" {'Nor were' if why else 'Not compared:'} {listed(things, last='or' if why else 'and')}." if things else ""
-    )
+    if why is None:
+        return "The report was compared too." + (f" Not compared: {listed(things)}." if things else "")
+    return f"The report was not compared, since {why}." + (f" Nor were {listed(things, last='or')}." if things else "")
 
 
 def _cause(frozen: StudyResult, fresh: StudyResult) -> str:

@@ -51,6 +51,8 @@ class Audit:
         if self._exact:
             wanted = [*self._expected.files, VALUES, REPORT]
             found += [Differs(name, "the file is missing") for name in wanted if name not in self._members]
+        else:
+            found.append(Uncompared(THE_REPORT, OTHER_RELEASE))
         if not self._same_data:
             why = "the stored data cannot be made again"
             found = [outcome for outcome in found if isinstance(outcome, Differs)]
@@ -65,9 +67,9 @@ class Audit:
         elif name == VALUES:
             yield from latex.values(text, self._expected, self._stored, self._exact)
         elif name == REPORT:
-            yield from self._report(text)
+            yield from self._report(text) if self._exact else ()
         elif self._exact and name in self._expected.files:
-            yield from same_text(name, text, self._expected.files[name].decode())
+            yield from self._same_file(name, text)
         elif self._exact:
             yield Uncompared("the PDF figures") if name.endswith(".pdf") else Differs(name, "no build writes this file")
         elif name.endswith(".csv"):
@@ -92,6 +94,12 @@ class Audit:
     def _same_versions(self, *packages: str) -> bool:
         return all(self._stored.versions.get(name) == self._fresh.result.versions[name] for name in packages)
 
+    def _same_file(self, name: str, text: str) -> Outcomes:
+        """A number of a CSV file is named by its line and column."""
+        if anywhere := list(same_text(name, text, self._expected.files[name].decode())):
+            cells = tables.compare(name, text, self._expected) if name.endswith(".csv") else ()
+            yield from [cell for cell in cells if isinstance(cell, Differs)] or anywhere
+
     def _summary(self, text: str) -> Outcomes:
         stored = json.loads(text)
         yield from names_fit(self._stored, self._fresh.result)
@@ -102,8 +110,8 @@ class Audit:
             yield from summary.same_parameters(stored, self._fresh)
 
     def _report(self, text: str) -> Outcomes:
-        if not self._exact or self._stored.study.get("templates"):
-            yield Uncompared(THE_REPORT, "its study has templates of its own" if self._exact else OTHER_RELEASE)
+        if self._stored.study.get("templates"):
+            yield Uncompared(THE_REPORT, "its study has templates of its own")
             return
         about = json.loads(self._snapshot.read(bag.ABOUT))
         cited = citation(self._fresh.study.settings, about["id"], about["frozen"])

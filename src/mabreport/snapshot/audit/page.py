@@ -37,7 +37,7 @@ def compare(stored: str, expected: Expected, summary: Json, citation: Json) -> O
             yield Differs(REPORT, f"the study has no {found[1]}")
     has_text = bool(summary["study"].get("text"))
     yield from same_text(REPORT, _skeleton(_OF_THE_TEXT.sub("", stored, 2) if has_text else stored), _skeleton(true))
-    if has_text:
+    if has_text or summary["claims"]:
         yield Uncompared("the author's text and its claims")
 
 
