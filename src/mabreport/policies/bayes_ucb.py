@@ -18,6 +18,7 @@ from mabreport.lockstep.picking import pick_best
 from mabreport.lockstep.tails import beta_tail, normal_quantile
 from mabreport.policies import thompson
 from mabreport.policies.base import FastForm, Policy, State
+from mabreport.policies.kl_ucb import narrowed
 from mabreport.policies.plain.choice import Choice, highest
 from mabreport.policies.plain.past import TIE, Past
 
@@ -61,10 +62,7 @@ def _search(arms: Arms, state: State, lane: int, step: int) -> None:
         count = _mark_arms_reaching(arms, state, lane, bar, step)
         if count == 1:
             break
-        low, high = (bar, high) if count else (low, bar)
-        middle = 0.5 * (low + high)
-        bar = min(bar + stride, middle) if count else max(bar - stride, middle)
-        stride *= 4.0
+        low, high, bar, stride = narrowed(low, high, bar, stride, count > 0)
     else:
         _mark_arms_reaching(arms, state, lane, low, step)
     state.episode.bar[lane] = bar

@@ -53,6 +53,14 @@ def _same_index(arm: Arms, other: Arms, lane: int) -> bool:
     return bool(mean == other.estimate[lane] and (mean == 1.0 or arm.count[lane] == other.count[lane]))
 
 
+@inlined
+def narrowed(low: float, high: float, bar: float, stride: float, reached: bool) -> tuple[float, float, float, float]:
+    """The search's next bounds, bar and stride, given whether any arm has reached this bar."""
+    low, high = (bar, high) if reached else (low, bar)
+    middle = 0.5 * (low + high)
+    return low, high, min(bar + stride, middle) if reached else max(bar - stride, middle), 4.0 * stride
+
+
 @helper
 def _search(block: Block, arms: Arms, state: State, lane: int, level: float) -> None:
     """Bisect, with strides that widen from the previous bar, until one arm is left or the rest are tied.
@@ -67,10 +75,7 @@ def _search(block: Block, arms: Arms, state: State, lane: int, level: float) -> 
             count = 2 * _reaches(arms, state, twin, lane, bar, log(bar), log(1.0 - bar), level)
         if count == 1:
             break
-        low, high = (bar, high) if count else (low, bar)
-        middle = 0.5 * (low + high)
-        bar = min(bar + stride, middle) if count else max(bar - stride, middle)
-        stride *= 4.0
+        low, high, bar, stride = narrowed(low, high, bar, stride, count > 0)
     else:
         if twin < 0:
             _mark_arms_reaching(arms, state, lane, low, level)
