@@ -12,7 +12,7 @@ from mabreport.core.release import __version__
 @cache
 def version(package: str) -> str:
     """Of an installed package. `metadata.version` would parse its whole description to get at this line."""
-    return re.findall(r"(?m)^Version: (\S+)", metadata.distribution(package).read_text("METADATA") or "")[0]
+    return str(re.findall(r"(?m)^Version: (\S+)", metadata.distribution(package).read_text("METADATA") or "")[0])
 
 
 def versions() -> dict[str, str]:
