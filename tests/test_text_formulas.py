@@ -39,7 +39,7 @@ pytestmark = pytest.mark.xdist_group("text")
     ],
 )
 def test_formulas_are_found_however_they_are_marked(typed, expected):
-    assert shown(typed, a=1, f=1) == expected
+    assert shown(typed, f=1) == expected
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,9 @@ def test_prices_and_escapes_beside_formulas():
         (r"\sum_{\substack{a \\ b}} \big{(} \left< x \right> \big{)}", "∑a/b(⟨x⟩)"),
         (r"\text{step_size & $\alpha^2$, 5\% of #} \mbox{a} \text{\epsilon-greedy}", "step_size&α2,5%of#aϵ-greedy"),
         (r"\upalpha \euro \verb|a_b| \unicode{x2605} \color{darkgreen} x \color{#f00} y", "α€a_b★xy"),
+        (r"\vmatrix{a & b} \array{c \\ d} {e \above 1pt f} \raise{2pt}{g} \sqrt[\uproot{2}n]{x}", "|ab|c/defgxn"),
+        (r"\Tiny \sout{a} \rule[-1ex]{0pt}{3ex} \rule{1ex}{1ex} \rule{2em}{1pt}", "a■\u0332"),
+        (r"\newenvironment{pair}{\left(}{\right)} \begin{pair} x \end{pair}", "(x)"),
         (r"a \tag{$\star$}", "a(⋆)"),
         (r"\begin{aligned} a \tag{3} \\ b \tag{A.4} \end{aligned}", "a(3)/b(A.4)"),
     ],
@@ -115,6 +118,7 @@ def test_equations_are_numbered_and_can_be_referred_to_from_before_them():
         ("$x = {{ v }}$", "1,234.5\u00a0±\u00a00.3", "⟦x=1,234.5±0.3⟧"),
         ("$x = {{ v }}$", 1e-9, "⟦x=1×10−9⟧"),
         ("$x = {{v}}$", [1, 2], "⟦x=1,2⟧"),
+        (r"$x^{{v}} \le{{v+1}} \frac{1}{{v*2}} + {{v+w}}$", 3, "⟦x3≤416+v+w⟧"),
         ("$R_{{{ v }}} + 1$", Label("50% {a_b} $5 & #\\x^"), "⟦R50%{a_b}$5&#\\x^+1⟧"),
         ("$a {{ v }} b$", r"\le", "⟦a≤b⟧"),
         ("${% for each in v %}x_{{ each }}{% endfor %}$", [1, 2], "⟦x1x2⟧"),

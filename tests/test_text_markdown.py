@@ -34,6 +34,7 @@ def test_plain_markdown_comes_out_as_the_reference_parser_gives_it(markdown):
     [
         ("- [x] done", 'type="checkbox" checked=""> done'),
         ("~~gone~~", "<s>gone</s>"),
+        ("(~5%) or (~10%), 5~10 or 20~30", "(~5%) or (~10%), 5~10 or 20~30"),
         ("at www.example.org.", '<a href="http://www.example.org">www.example.org</a>.'),
         ("https://example.org/a_b_c", '<a href="https://example.org/a_b_c">'),
         ("> [!TIP]\n> Explore.", 'markdown-alert-tip">\n<p class="markdown-alert-title">Tip</p>'),

@@ -160,6 +160,9 @@ class _Roster:
         return self._agents[run]
 
     def _fitting(self, label: Any, policy: Any, environment: Any, params: dict[str, Any]) -> list[RunView]:
+        if environment is not None and any(run.params.get("environment") == environment for run in self._view.runs):
+            params, environment = params | {"environment": environment}, None  # a parameter of the user's own policy
+
         def fits(run: RunView) -> bool:
             entry, name = self._view.study.settings["agents"][run.run.entry], run.run.agent.policy
             return (

@@ -11,11 +11,16 @@ MACROS = {
     ),
     **dict.fromkeys(("clap", "llap", "rlap"), r"\text{#1}"),
     **dict.fromkeys(("href", "class", "cssId", "style", "colorbox"), "{#2}"),
+    **dict.fromkeys(("raise", "lower", "moveleft", "moveright"), "{#2}"),
     **dict.fromkeys(("strut", "hfil", "hfill", "allowbreak", "nobreak", "protect", "oldstyle"), "{}"),
     "substack": r"\begin{subarray}{c}#1\end{subarray}",
     "displaylines": r"\begin{gathered}#1\end{gathered}",
-    "eqalign": r"\begin{aligned}#1\end{aligned}",
-    **{name: rf"\begin{{{name}}}#1\end{{{name}}}" for name in ("matrix", "pmatrix", "bmatrix", "cases")},
+    **dict.fromkeys(("eqalign", "eqalignno"), r"\begin{aligned}#1\end{aligned}"),
+    **{
+        name: rf"\begin{{{name}}}#1\end{{{name}}}"
+        for name in ("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "Vmatrix", "cases")
+    },
+    "array": r"\begin{matrix}#1\end{matrix}",
     "fbox": r"\boxed{\text{#1}}",
     "pmb": r"\boldsymbol{#1}",
     "mathbbm": r"\mathbb{#1}",
@@ -30,6 +35,8 @@ MACROS = {
     "intop": r"\int",
     "varliminf": r"\liminf",
     "varlimsup": r"\limsup",
+    "varinjlim": r"\underrightarrow{\lim}",
+    "varprojlim": r"\underleftarrow{\lim}",
     "LaTeX": r"\text{LaTeX}",
     "TeX": r"\text{TeX}",
 }
@@ -58,6 +65,7 @@ _DEFINITION = re.compile(
     r"(?:\[(?P<count>\d)\])?\s*(?:\[(?P<default>[^\]]*)\])?\s*(?=\{)"
     rf"|\\DeclareMathOperator(?P<star>\*?)\s*\{{?(?P<operator>\\[a-zA-Z]+)\}}?\s*(?P<shown>{_GROUP})"
 )
+_NEW_ENVIRONMENT = re.compile(rf"\\(?:re)?newenvironment\s*\{{(\w+)\}}\s*({_GROUP})\s*({_GROUP})")
 _TEXT = re.compile(rf"\\(text(?:rm|bf|it|sf|tt|normal|up|md)?|[mh]box)\s*({_GROUP})", re.DOTALL)
 _THOUSANDS = re.compile(r"(?<![\w.,(\[{])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")  # but not the interval [1,100]
 _NUMBERING = re.compile(rf"\\(?:label|tag\*?)\s*{_GROUP}|\\(?:nonumber|notag){_END}")
@@ -71,6 +79,10 @@ _SPELLINGS = (
     (r"(?<!\\)\^(\{[^{}]*\}|\w)'", r"^{\1}{}'"),
     (r"\\require\{\w+\}|\\(?:begin|end)\{(?:subequations|math)\}", ""),
     (r"\\ref\{", r"\\eqref{"),
+    (rf"\\sout{_END}", r"\\cancel"),
+    (r"\\above\s*0[a-z]{2}", r"\\atop "),
+    (r"\\above\s*[\d.]+[a-z]{2}", r"\\over "),
+    (r"\\rule\{([^{}]+)\}\{\1\}", r"\\blacksquare "),  # the end of a proof
     # An operator's name may be any formula, and anything may have limits.
     (rf"\\operatorname\*\s*(?=\{{[^{{}}]*\\[a-zA-Z])({_GROUP})(?:\s*\\limits)?", r"\\mathop\1\\limits"),
     (r"\\operatorname\s*(?=\{[^{}]*\\[a-zA-Z])", r"\\mathop"),
@@ -84,10 +96,11 @@ _SPELLINGS = (
     # Fine spacing and font sizes.
     (r"\\(?:raise|lower)\s*[-\d.]+\s*[a-z]{2}|\\[bB]igg?[lr]?\s*\.", ""),
     (r"(\\[hv]space\*?\{[-\d.]+)px", r"\1pt"),
-    (r"\\rule\{0[a-z]{2}\}\{.*?\}|\\skew\s*(?:\d|\{.*?\})", ""),
+    (r"\\rule(?:\[.*?\])?\{0[a-z]{2}\}\{.*?\}|\\(?:skew|leftroot|uproot)\s*(?:\d|\{.*?\})", ""),
+    (r"\\rule(?:\[.*?\])?(\{.*?\})\{.*?\}", r"\\underline{\\hspace\1}"),
     (r"\\hspace\*", r"\\hspace"),
     (r"(\\smash|\\bbox)\[.*?\]", r"\1"),
-    (rf"\\(?:tiny|scriptsize|footnotesize|small|normalsize|large|Large|LARGE|huge|Huge){_END}", ""),
+    (rf"\\(?:[tT]iny|scriptsize|footnotesize|small|normalsize|large|Large|LARGE|huge|Huge){_END}", ""),
     # Sized brackets.
     (r"(\\[bB]igg?[lrm]?)\s*\{\s*(\\[a-zA-Z]+|\\?.)\s*\}", r"\1\2 "),
     (r"(\\(?:left|[bB]igg?l?))\s*<", r"\1\\langle "),
@@ -102,12 +115,21 @@ _SPELLINGS = (
 def rewritten(formulas: Iterable[str]) -> Iterator[str]:
     """The same formulas, as math-core reads them. One may define macros for those after it."""
     defaults: dict[str, str] = {}
-    for latex in formulas:
+    environments: dict[str, str] = {}
+    for typed in formulas:
+        latex = _without_own_environments(typed, environments)
         for found in _DEFINITION.finditer(latex):
             defaults.pop(found["name"], None)
             if found["default"] is not None:
                 defaults[found["name"]] = found["default"]
         yield _rewritten(_with_defaults(latex, defaults))
+
+
+def _without_own_environments(latex: str, edges: dict[str, str]) -> str:
+    r"""`edges` keeps what each `\begin` and `\end` of a `\newenvironment` stands for."""
+    for name, begin, end in _NEW_ENVIRONMENT.findall(latex):
+        edges |= {rf"\begin{{{name}}}": f"{begin[1:-1]} ", rf"\end{{{name}}}": f"{end[1:-1]} "}
+    return re.sub(r"\\(?:begin|end)\{\w+\}", lambda edge: edges.get(edge[0], edge[0]), _NEW_ENVIRONMENT.sub("", latex))
 
 
 def _with_defaults(latex: str, defaults: dict[str, str]) -> str:

@@ -26,6 +26,7 @@ _HTML_ANCHOR = re.compile(r"""<\w+ (?:[^<>]* )?(?:id|name)=["']?([^\s"'<>]+)""")
 def parser() -> MarkdownIt:
     """Its `env` may have `cites`: a function that says whether the bibliography has a key."""
     markdown = MarkdownIt("js-default").use(gfm_plugin)
+    markdown.options["strikethrough_single_tilde"] = False  # in research, ~5% and 20~30 are numbers
     markdown.core.ruler.disable("footnote_tail")  # the document runs it, once it has read its claims
     markdown.inline.add_terminator_char(markers.held(0)[0])
     markdown.inline.ruler.before("text", "held", _held)

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import pairwise
 
-from jinja2 import Environment, TemplateSyntaxError
+from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from mabreport.report.markdown.markers import BRACE
 from mabreport.report.markdown.reading import Fault
@@ -16,7 +15,6 @@ FILTERS = {Kind.CODE: "in_code", Kind.FORMULA: "in_formula", Kind.MATH_FENCE: "i
 _TAG = re.compile(r"(?s)(?P<open>\{[{%][-+]?)(?P<inside>.*?)(?P<close>-?[}%]\})")
 _DEFINING = re.compile(r"(?s)\{%[-+]?\s*(?:(?:set|with)\b(.*?)[=%]|for\b(.*?)\bin\b|(?:macro|call)\b(.*?)%\})")
 _BLOCKS = ("for", "if")
-_KEYWORDS = ("not", "true", "false", "none", "True", "False", "None")
 _UNCLOSED = {
     "{#": "{# starts a comment, which would hide what follows. To mean that, put a space after the # and end with #}.",
     "<!--": "<!-- starts a comment that is never closed. End it with -->.",
@@ -75,12 +73,11 @@ class Braces:
             return self._starts_with_known_name(inside)
         if inside.lstrip().startswith("{") or re.match(r"[^'\"]*\\", inside):  # as in x^{{{ n }}} and {{ \alpha }}
             return False
-        if re.fullmatch(r"[a-zA-Z]", inside) and re.search(r"(\\[a-zA-Z]+|[\^_}])$", tag.string[: tag.start()][-20:]):
-            return False  # as in \frac{{a}}{{b}}, which equation editors write
         # A misspelt name must give an error, and not be typeset.
-        if (inside[:1] == inside[-1:] == " " and _parses(inside)) or re.search(r"\w\(\)|[\w)]\.[a-z_]{3}", inside):
+        if (inside[:1] == inside[-1:] == " " and _parsed(inside)) or re.search(r"\w\(\)|[\w)]\.[a-z_]{3}", inside):
             return True
-        return self._starts_with_known_name(inside) and not re.match(r"[a-zA-Z]\s*[-+*/(]", inside)  # {{f(x)}}
+        # Equation editors write \frac{{a}}{{f(x)}}, which stays LaTeX unless the text knows every name in it.
+        return bool(names := _names(inside)) and self._known.issuperset(names)
 
     def _is_live_statement(self, tag: str, inside: str) -> bool:
         keyword, _, rest = " ".join(inside.split()).partition(" ")
@@ -106,25 +103,20 @@ class Braces:
             self._known |= {*re.findall(r"[^\W\d]\w*", "".join(found.groups(""))), *["loop"] * bool(found[2])}
 
     def _starts_with_known_name(self, expression: str) -> bool:
-        """Whether it parses, and the first name in it that is no filter is one of ours or the author's."""
-        if not _parses(expression):
-            return False
-        lexed = Environment().lex("{{ " + expression + " }}")
-        tokens = [(kind, value) for _, kind, value in lexed if kind != "whitespace"]
-        names = (
-            value
-            for (_, previous), (kind, value) in pairwise(tokens)
-            if kind == "name" and previous not in ("|", ".") and value not in _KEYWORDS
-        )
-        return next(names, None) in self._known
+        return next(iter(_names(expression)), None) in self._known
 
 
-def _parses(expression: str) -> bool:
+def _parsed(expression: str) -> nodes.Template | None:
     try:
-        Environment().parse("{{ " + expression + " }}")
+        return Environment().parse("{{ " + expression + " }}")
     except (TemplateSyntaxError, RecursionError):
-        return False
-    return True
+        return None
+
+
+def _names(expression: str) -> list[str]:
+    """The variables and functions that it uses. One that does not parse has none."""
+    tree = _parsed(expression)
+    return [node.name for node in tree.find_all(nodes.Name)] if tree else []
 
 
 def _hidden(text: str) -> str:
