@@ -140,7 +140,9 @@ def test_the_other_cells_settle_what_a_mark_means(tmp_path, separator, cells, va
         ("user,variant,revenue\n", PULLS, "no row below the header"),
         ("", PULLS, "has no rows"),
         ("<!DOCTYPE html>\n<html>", PULLS, "a web page"),
-        (LOG.encode("utf-16"), PULLS, "not a CSV file in UTF-8"),
+        (b"PK\x03\x04\x14\x00\x06\x00", PULLS, "not a CSV file in UTF-8"),
+        (DAYS.replace("2,A", "1,All,220,3\n2,All,130,2\n2,A"), COUNTS, "line 4: All adds up all the other rows"),
+        ("variant,day,views,clicks\nA,1,9,1\nA,2,8,0\nA,Total,17,1\n", COUNTS, "line 4: this is a row of totals"),
         (LOG + ",Total,1112.45\n", PULLS, "line 7: Total is a row of totals"),
         (DAYS.replace("50,2", "50,51"), COUNTS, r"line 4: there are more successes \(51\) than trials \(50\)"),
         (DAYS.replace("50,2", "50,0.04"), COUNTS, "line 4: 0.04 in the column clicks is not a count"),
@@ -156,7 +158,7 @@ def test_the_other_cells_settle_what_a_mark_means(tmp_path, separator, cells, va
         (LOG, {"arm": "variant"}, "environment.reward is missing"),
         (LOG, PULLS | {"file": "absent.csv"}, "absent.csv, which cannot be read"),
     ],
-    ids=range(35),
+    ids=range(37),
 )
 def test_what_could_be_misread_is_refused_with_its_line_and_cause(tmp_path, text, keys, message):
     with pytest.raises(StudyError, match=message):
@@ -284,3 +286,10 @@ def test_no_damage_to_a_log_gives_a_traceback(tmp_path_factory, sample, data):
         )
     except StudyError as refusal:
         assert "log.csv" in str(refusal)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_excels_unicode_text_gives_the_same_arms(tmp_path, encoding):
+    log = LOG.replace("new", "Größe")
+    saved = ("\ufeff" + log.replace(",", "\t").replace("\n", "\r\n")).encode(encoding)
+    assert arms(load(tmp_path, saved)) == arms(load(tmp_path, log))

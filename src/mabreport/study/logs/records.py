@@ -18,6 +18,7 @@ SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "overall",
 _SUMMARY_CELLS = {
     form(word) + end for word in SUMMARY_WORDS for form in (str, str.title, str.upper) for end in ("", ":")
 }
+_TOTAL_CELLS = {cell for cell in _SUMMARY_CELLS if "total" in cell.lower()}
 
 
 @dataclass
@@ -91,7 +92,13 @@ class Records:
             self.outer_rows = [first, last]
 
     def _refuse_summaries(self, rows: list[Row]) -> None:
-        """A summary's label stands in the first column, in place of a date or an id."""
-        if 0 not in self._columns and not _SUMMARY_CELLS.isdisjoint(map(itemgetter(0), rows)):
-            line = self.table.line_of(lambda row: row[0] in _SUMMARY_CELLS)
-            raise self.table.error(line, "this is a row of totals or averages, by its first cell", "Remove it.")
+        """A summary's label stands in place of a date or an id: in the first column, or among counts in any."""
+        for column in range(max(self._columns) if self.layout.trials else 1):
+            labels = _TOTAL_CELLS if column else _SUMMARY_CELLS  # further on, "average" may be a rating
+            if column not in self._columns and (found := labels.intersection(map(itemgetter(column), rows))):
+                raise self._summary_error(column, found)
+
+    def _summary_error(self, column: int, labels: set[str]) -> StudyError:
+        line = self.table.line_of(lambda row: row[column] in labels)
+        place = f"its cell in column {column + 1}" if column else "its first cell"
+        return self.table.error(line, f"this is a row of totals or averages, by {place}", "Remove it.")

@@ -1,5 +1,6 @@
 """Finds the header of a CSV file, and hands out the rows below it in chunks."""
 
+import codecs
 import csv
 import io
 import unicodedata
@@ -131,7 +132,7 @@ def _candidates(path: Path) -> list[Table]:
     with _opened(path) as file:
         head = file.read(HEAD_CHARACTERS)
     if "\0" in head:
-        remedy = "Save it as CSV in UTF-8. A workbook, an archive or UTF-16 text cannot be read."
+        remedy = "Save it as CSV in UTF-8. A workbook or an archive cannot be read."
         raise log_error(path, None, "this is not a CSV file in UTF-8", remedy)
     if head.lstrip().lower().startswith(("<!doctype html", "<html", "<?xml", "<table")):
         raise log_error(path, None, "this is a web page, not a CSV file", "Download the raw file instead.")
@@ -147,7 +148,10 @@ def _candidates(path: Path) -> list[Table]:
 
 
 def _opened(path: Path) -> TextIO:
-    """Bytes that are not UTF-8 pass, since they do no harm in the columns that are not read."""
+    """Bytes that cannot be decoded pass, since they do no harm in the columns that are not read."""
+    with path.open("rb") as file:
+        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # Excel's "Unicode text"
+            return path.open(encoding="utf-16", errors="backslashreplace", newline="")
     return path.open(encoding="utf-8-sig", errors="surrogateescape", newline="")
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from mabreport.core.errors import StudyError
 from mabreport.study.logs.records import SUMMARY_WORDS, Record, Records
 from mabreport.study.logs.table import folded, tidy
 from mabreport.study.schema import shown
@@ -19,7 +20,7 @@ def refuse_totals(records: Records, values: Values) -> None:
         _refuse_column_sums(records, values)
     elif not records.names:
         _refuse_by_name(records)
-        _refuse_sum_of_arms(records, values)
+        (_refuse_sum_of_counts if records.layout.trials else _refuse_sum_of_rewards)(records, values)
 
 
 def _refuse_by_name(records: Records) -> None:
@@ -30,19 +31,34 @@ def _refuse_by_name(records: Records) -> None:
         raise records.error(record, f"{shown(tidy(summary))} is a row of totals, not an arm", _AN_ARM_AFTER_ALL)
 
 
-def _refuse_sum_of_arms(records: Records, values: Values) -> None:
+def _refuse_sum_of_counts(records: Records, values: Values) -> None:
+    """An arm that has exactly half of all successes and of all trials, in one row or in one for each day."""
+    successes, trials = Counter[str](), Counter[str]()
+    for record, (won, tried) in values.items():
+        successes[record[0]] += int(won) * records.counts[record]
+        trials[record[0]] += int(tried) * records.counts[record]
+    everything = successes.total(), trials.total()
+    for arm in trials if len(trials) > 2 else ():
+        if (2 * successes[arm], 2 * trials[arm]) == everything and trials[arm]:
+            raise _sum_error(records, next(record for record in values if record[0] == arm))
+
+
+def _sum_error(records: Records, record: Record) -> StudyError:
+    problem = f"{shown(tidy(record[0]))} adds up all the other rows, so it looks like a row of totals"
+    return records.error(record, problem, _AN_ARM_AFTER_ALL)
+
+
+def _refuse_sum_of_rewards(records: Records, values: Values) -> None:
     rows = Counter[str]()
     for record in values:
         rows[record[0]] += records.counts[record]
-    if not records.layout.trials and rows.total() == len(rows):
+    if rows.total() == len(rows):
         return  # with one reward for each arm, a sum is a likely accident
     for record in records.of(records.outer_rows):
         if record in values and rows[record[0]] == 1:
-            others = [(numbers, records.counts[other]) for other, numbers in values.items() if other != record]
-            columns = [[(numbers[i], count) for numbers, count in others] for i in range(len(values[record]))]
-            if _adds_up(list(values[record]), columns):
-                problem = f"{shown(tidy(record[0]))} adds up all the other rows, so it looks like a row of totals"
-                raise records.error(record, problem, _AN_ARM_AFTER_ALL)
+            others = [(reward, records.counts[other]) for other, (reward,) in values.items() if other != record]
+            if _adds_up(list(values[record]), [others]):
+                raise _sum_error(records, record)
 
 
 def _refuse_column_sums(records: Records, values: Values) -> None:
