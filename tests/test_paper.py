@@ -17,6 +17,7 @@ from mabreport.core.disk import write
 from mabreport.core.errors import StudyError
 from mabreport.exhibits.drawing import draw
 from mabreport.exhibits.figure import Figure, Panel, Series
+from mabreport.exhibits.style import check_style
 from mabreport.exhibits.table import Column, Table, verdicts, words
 
 COLUMN_STYLE = (
@@ -87,6 +88,8 @@ def test_a_style_sets_the_size_and_the_fonts_and_the_bytes_repeat():
 def test_a_wrong_style_is_refused_with_the_cause(style, message):
     with pytest.raises(StudyError, match=f"figure_style.*{message}"):
         pdf_of(style=style)
+    with pytest.raises(StudyError, match=f"figure_style.*{message}"):
+        check_style(style)
 
 
 def test_a_label_needs_a_font_and_one_installed_since_matplotlib_made_its_list_will_do(tmp_path):

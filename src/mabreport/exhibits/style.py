@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 
 from mabreport.core.errors import StudyError
+from mabreport.exhibits import fonts
 from mabreport.exhibits.figure import INK
 
 OURS: dict[str, Any] = {
@@ -34,6 +35,11 @@ OURS: dict[str, Any] = {
 FIXED = {"text.parse_math": False, "lines.scale_dashes": False}
 """No style changes these: labels stay text, and dashes keep their lengths."""
 _BEFORE_A_COMMENT = re.compile(r'(?:"[^"]*"|[^#])*')
+
+
+def check_style(content: str) -> None:
+    """Refuses a style with a wrong line or a font that is not installed, before any figure is drawn."""
+    fonts.families_for(read_style(content), [])
 
 
 def read_style(content: str) -> dict[str, Any]:
