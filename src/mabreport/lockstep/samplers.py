@@ -13,11 +13,13 @@ from mabreport.lockstep.block import Row, Stream
 from mabreport.lockstep.elementary import exp, log
 from mabreport.lockstep.jit import helper, inlined
 from mabreport.lockstep.packs import (
+    PACK,
     SHORT_PACK,
     first_flag,
     flags,
     in_use,
     neighbours,
+    pack_at,
     packs,
     short_pack_at,
     sqrt,
@@ -123,8 +125,8 @@ def draw_gammas(stream: Stream, shapes: Row, constants: Row) -> None:
     """
     draw_normals(stream)
     unsettled = 0
-    for start in range(0, stream.lanes, SHORT_PACK):
-        lanes = short_pack_at(start)
+    for start in range(0, stream.lanes, PACK):
+        lanes = pack_at(start)
         d, y, u = _offset(shapes[lanes]), constants[lanes] * stream.normal[lanes], uniform(stream, lanes)
         root = 1.0 + y
         doubtful = u * where(root < 1.0, root, 1.0) <= 0.75 * d * (y * y) * (y * y)

@@ -16,11 +16,9 @@ from mabreport.lockstep.world import TrueArms, World
 from mabreport.simulation.decisions import record_inference, record_pick
 from mabreport.simulation.recorder import record, record_finals, record_history, record_known
 from mabreport.simulation.recording import Floats, Recording
-from mabreport.simulation.settings import Settings
+from mabreport.simulation.settings import FEW_ARMS, Settings
 
 Stage = Callable[..., None]
-FEW_ARMS = 12
-"""Up to here it is quicker to go through all arms, a pack at a time, than to each lane's own arm."""
 
 
 def play(
@@ -42,7 +40,7 @@ def play(
     budget: int,
 ) -> None:
     """Play on from where `block` stands, for `budget` steps or to the end of the shard."""
-    step_size = settings.step_size
+    changed, step_size = settings.changed, settings.step_size
     for _ in range(budget):
         if block.first == out.episodes[1]:
             return
@@ -58,19 +56,28 @@ def play(
         if block.first == 0 and block.step <= out.history_known.shape[1]:
             record_known(block, arms, out)
         choose(block, arms, memory, rng)
-        _look_up_means(world, truth, block)
+        _look_up_means(world, truth, block, settings)
         pay(world, table)
         _account(world, truth, settings.binary)
 
         block.newly_known = 0
         known = block.step
         if settings.late:
-            _tally(block, pulled, world.arm, world.reward, world.draw, world.spare, step_size)
+            _tally(block, pulled, world.arm, world.reward, world.draw, world.spare, changed, step_size)
             _hold_back(world, settings, block.step)
             known = settings.batch * (block.step // settings.batch) - settings.delay
         while block.known < known:
             _deliver(world, block, settings)
-            _tally(block, arms, block.last_arm, block.last_reward, block.last_count, block.last_estimate, step_size)
+            _tally(
+                block,
+                arms,
+                block.last_arm,
+                block.last_reward,
+                block.last_count,
+                block.last_estimate,
+                changed,
+                step_size,
+            )
             if settings.observes:
                 observe(block, arms, memory, rng)
 
@@ -125,16 +132,21 @@ def _settle_means(world: World, truth: TrueArms, settings: Settings, step: int) 
 
 
 @inlined
-def _look_up_means(world: World, truth: TrueArms, block: Block) -> None:
-    if len(truth) > FEW_ARMS:
-        for lane in range(world.lanes):
-            world.arm[lane], world.mean[lane] = block.arm[lane], truth[np.uint64(block.arm[lane])].mean[lane]
+def _look_up_means(world: World, truth: TrueArms, block: Block, settings: Settings) -> None:
+    if len(truth) <= FEW_ARMS:
+        for lanes in packs(world.lanes):
+            chosen, mean = block.arm[lanes], truth[0].mean[lanes]
+            for k in range(1, len(truth)):
+                mean = where(chosen == k, truth[k].mean[lanes], mean)
+            world.arm[lanes], world.mean[lanes] = chosen, mean
         return
-    for lanes in packs(world.lanes):
-        arm, mean = block.arm[lanes], truth[0].mean[lanes]
-        for k in range(1, len(truth)):
-            mean = where(arm == k, truth[k].mean[lanes], mean)
-        world.arm[lanes], world.mean[lanes] = arm, mean
+    shared = world.change > 0 and not settings.drift  # then all lanes have the given means, which fit in the cache
+    for lane in range(world.lanes):
+        arm = np.uint64(block.arm[lane])
+        world.arm[lane], world.mean[lane] = (
+            arm,
+            settings.means[world.change - 1, arm] if shared else truth[arm].mean[lane],
+        )
 
 
 @inlined
@@ -176,7 +188,9 @@ def _deliver(world: World, block: Block, settings: Settings) -> None:
 
 
 @helper
-def _tally(block: Block, arms: Arms, which: Row, rewards: Row, counts: Row, estimates: Row, step_size: float) -> None:
+def _tally(
+    block: Block, arms: Arms, which: Row, rewards: Row, counts: Row, estimates: Row, changed: Row, step_size: float
+) -> None:
     """Add each lane's reward to its arm. `counts` and `estimates` get that arm's new ones."""
     if len(arms) > FEW_ARMS or step_size:
         for lane in range(block.lanes):
@@ -184,7 +198,7 @@ def _tally(block: Block, arms: Arms, which: Row, rewards: Row, counts: Row, esti
             count, total, estimate = arm.count[lane] + 1.0, arm.total[lane] + reward, arm.estimate[lane]
             estimate = estimate + step_size * (reward - estimate) if step_size else total / count
             arm.count[lane], arm.total[lane], arm.estimate[lane] = count, total, estimate
-            counts[lane], estimates[lane] = count, estimate
+            counts[lane], estimates[lane], changed[np.uint64(which[lane])] = count, estimate, True
         return
     for lanes in packs(block.lanes):
         chosen, paid, new_counts, totals = which[lanes], rewards[lanes], filled(1.0), filled(0.0)

@@ -1,13 +1,13 @@
 """The compiled code that writes a block's state into a `Recording`."""
 
 from mabreport.lockstep.block import Arms, Block
-from mabreport.lockstep.jit import helper
+from mabreport.lockstep.jit import helper, inlined
 from mabreport.lockstep.packs import packs, where
 from mabreport.lockstep.world import TrueArms, World
 from mabreport.simulation import recording as r
-from mabreport.simulation.moments import add_moments
-from mabreport.simulation.recording import Recording
-from mabreport.simulation.settings import Settings
+from mabreport.simulation.moments import add_moments, moments_of
+from mabreport.simulation.recording import Floats, Recording, pooled
+from mabreport.simulation.settings import FEW_ARMS, Settings
 
 
 @helper
@@ -23,9 +23,7 @@ def record(
     curves = (mean_reward, world.regret, best_share, world.reward, step_best)
     for curve in range(len(curves)):
         add_moments(out.curves[mark, curve], done, curves[curve], lanes)
-    for k in range(len(arms)):
-        add_moments(out.arms[mark, r.ESTIMATE, k], done, arms[k].estimate, lanes)
-        add_moments(out.arms[mark, r.PULLS, k], done, pulled[k].count, lanes)
+    _record_arms(arms, pulled, lanes, settings, out.arms[mark], done, mark == 0)
 
     horizon, size = settings.horizons[mark], settings.episodes_per_batch
     batch, place = divmod(block.first, size)
@@ -53,6 +51,24 @@ def record(
     if block.step == block.steps // 2:
         for pack in packs(lanes):
             world.total_at_half[pack] = world.total[pack]
+
+
+@inlined
+def _record_arms(
+    arms: Arms, pulled: Arms, lanes: int, settings: Settings, moments: Floats, done: int, afresh: bool
+) -> None:
+    """Among many arms, most have not changed since the last recorded step, and their moments still stand."""
+    latest = settings.arm_moments
+    for k in range(len(arms)):
+        if afresh or len(arms) <= FEW_ARMS or settings.changed[k]:
+            latest[r.ESTIMATE, k, 0], latest[r.ESTIMATE, k, 1] = moments_of(arms[k].estimate, lanes)
+            latest[r.PULLS, k, 0], latest[r.PULLS, k, 1] = moments_of(pulled[k].count, lanes)
+            settings.changed[k] = False
+    for row in range(len(moments)):
+        for k in range(len(arms)):
+            moments[row, k, 0], moments[row, k, 1] = pooled(
+                done, moments[row, k, 0], moments[row, k, 1], lanes, latest[row, k, 0], latest[row, k, 1]
+            )
 
 
 @helper

@@ -1,4 +1,4 @@
-"""A run as plain numbers and arrays, which compiled code can read."""
+"""A run as plain numbers and arrays, which compiled code can read, with the room that the kernel works in."""
 
 from dataclasses import astuple
 from statistics import NormalDist
@@ -12,6 +12,9 @@ from mabreport.core.experiment import Agent, Experiment
 from mabreport.lockstep.block import lanes_within_memory
 from mabreport.policies import estimate_rule
 from mabreport.simulation.recording import Floats, batch_sizes
+
+FEW_ARMS = 12
+"""Up to here it is quicker to go through all arms, a pack at a time, than to each lane's own arm."""
 
 
 class Settings(NamedTuple):
@@ -52,6 +55,10 @@ class Settings(NamedTuple):
     horizons: NDArray[np.int64]
     """For each step of the grid, its place among the horizons, or -1."""
     episodes_per_batch: int
+    arm_moments: Floats
+    """The block's own at the latest recorded step, by ESTIMATE or PULLS and arm."""
+    changed: NDArray[np.bool_]
+    """By arm, whether those may have changed since. It is not kept up for few arms."""
     critical_z: float
     """Of the test of each other arm against arm 0."""
 
@@ -91,5 +98,7 @@ def settings_for(experiment: Experiment, agent: Agent, most_lanes: int, observes
         grid=np.array(experiment.grid),
         horizons=np.array([places.get(step, -1) for step in experiment.grid]),
         episodes_per_batch=int(batch_sizes(experiment.episodes)[0]),
+        arm_moments=np.zeros((2, environment.arms, 2)),
+        changed=np.zeros(environment.arms, bool),
         critical_z=-NormalDist().inv_cdf(0.025 / max(environment.arms - 1, 1)),
     )
