@@ -26,6 +26,14 @@ EVERY_POLICY = [
     {"policy": "ucb"},
     {"policy": "kl_ucb"},
     {"policy": "thompson"},
+    {"policy": "uniform"},
+    {"policy": "ucb_tuned"},
+    {"policy": "ucb_v"},
+    {"policy": "moss"},
+    {"policy": "bayes_ucb"},
+    {"policy": "exp3", "gamma": 0.1},
+    {"policy": "sliding_window_ucb", "window": 20},
+    {"policy": "discounted_ucb", "discount": 0.95},
     {"policy": str(ROOT / "config/count_bonus.py"), "bonus": 1},
 ]
 each_policy = pytest.mark.parametrize("agent", EVERY_POLICY, ids=lambda agent: agent["policy"][-14:])
@@ -124,7 +132,7 @@ def test_contract(agent):
 @each_policy
 @pytest.mark.parametrize("means", [[1e6, 1e6 + 1, 1e6 - 1], [-5, -7], [0]])
 def test_extreme_means_stay_finite(agent, means):
-    kind = "bernoulli" if agent["policy"] == "kl_ucb" else "gaussian"
+    kind = "bernoulli" if agent["policy"] in ("kl_ucb", "ucb_tuned", "ucb_v", "exp3") else "gaussian"
     means = [0, 1, 1][: len(means)] if kind == "bernoulli" else means
     results = evaluate(study(agent, environment={"kind": kind, "means": means}))
     assert results.holds

@@ -40,7 +40,6 @@ def play(
     budget: int,
 ) -> None:
     """Play on from where `block` stands, for `budget` steps or to the end of the shard."""
-    changed, step_size = settings.changed, settings.step_size
     for _ in range(budget):
         if block.first == out.episodes[1]:
             return
@@ -63,21 +62,10 @@ def play(
         block.newly_known = 0
         known = block.step
         if settings.late:
-            _tally(block, pulled, world.arm, world.reward, world.draw, world.spare, changed, step_size)
-            _hold_back(world, settings, block.step)
+            _hold_back(world, block, pulled, settings)
             known = settings.batch * (block.step // settings.batch) - settings.delay
         while block.known < known:
-            _deliver(world, block, settings)
-            _tally(
-                block,
-                arms,
-                block.last_arm,
-                block.last_reward,
-                block.last_count,
-                block.last_estimate,
-                changed,
-                step_size,
-            )
+            _deliver(world, block, arms, settings)
             if settings.observes:
                 observe(block, arms, memory, rng)
 
@@ -165,15 +153,17 @@ def _account(world: World, truth: TrueArms, binary: bool) -> None:
 
 
 @inlined
-def _hold_back(world: World, settings: Settings, step: int) -> None:
-    slot = (step - 1) % len(settings.pending_arms)
+def _hold_back(world: World, block: Block, pulled: Arms, settings: Settings) -> None:
+    """Count the latest pull, and keep its reward until it is due."""
+    _tally(block, pulled, world.arm, world.reward, world.draw, world.spare, settings.changed, settings.step_size)
+    slot = (block.step - 1) % len(settings.pending_arms)
     for lane in range(world.lanes):
         settings.pending_arms[slot, lane] = world.arm[lane]
         settings.pending_rewards[slot, lane] = world.reward[lane]
 
 
 @inlined
-def _deliver(world: World, block: Block, settings: Settings) -> None:
+def _deliver(world: World, block: Block, arms: Arms, settings: Settings) -> None:
     """Make the oldest unknown reward known."""
     if settings.late:
         slot = block.known % len(settings.pending_arms)
@@ -183,6 +173,8 @@ def _deliver(world: World, block: Block, settings: Settings) -> None:
     else:
         for lanes in packs(block.lanes):
             block.last_arm[lanes], block.last_reward[lanes] = world.arm[lanes], world.reward[lanes]
+    counts, estimates = block.last_count, block.last_estimate
+    _tally(block, arms, block.last_arm, block.last_reward, counts, estimates, settings.changed, settings.step_size)
     block.known += 1
     block.newly_known += 1
 
