@@ -343,7 +343,11 @@ def test_null_and_text_parameters_can_be_compiled(tmp_path):
             {"policy": "mine.py:B", "d": 1},
             "B cannot be called",
         ),
-        ("class A:\n  def choose(self): return 0\n  def learn(self): ...", {"policy": "mine.py:A"}, "no method update"),
+        (
+            "class A:\n  def choose(self): return 0\n  def learn(self, a, r): ...",
+            {"policy": "mine.py:A"},
+            "no method update",
+        ),
         ("MEMORY = -1\ndef choose(episode, rng): ...", {}, "MEMORY is -1"),
     ],
 )

@@ -1,5 +1,6 @@
 """Episodes of a user's policy are independent and repeatable, in a file and in a notebook."""
 
+import cProfile
 import linecache
 import os
 import random
@@ -194,6 +195,24 @@ def test_the_global_generators_are_seeded_at_import(tmp_path):
 def test_a_policy_that_does_not_repeat_is_refused_with_the_cause(tmp_path, monkeypatch, line, message):
     monkeypatch.setattr(np, "calls", 0, raising=False)
     refused(tmp_path, f"def choose(episode, rng):\n    {line}\n    return int(x) % 3", message)
+
+
+def test_a_function_that_its_author_has_compiled_draws_from_seeded_generators(tmp_path):
+    source = """
+        import numba
+        draw = numba.njit(lambda: np.random.randint(3))
+        class Mine:
+            def choose(self):
+                return draw()
+    """
+    [run] = runs(tmp_path, source, policy="mine.py:Mine")
+    assert all(arm["std"] > 0 for arm in run["final"]["pulls"])
+
+
+def test_a_profiler_outlasts_a_trial(tmp_path):
+    with cProfile.Profile() as profiler:
+        runs(tmp_path, "class Mine:\n    def choose(self):\n        return 0", policy="mine.py:Mine")
+        assert sys.getprofile() is profiler
 
 
 def test_a_log_may_read_the_clock(tmp_path):

@@ -26,6 +26,8 @@ FIRST_STEPS, LATER_STEPS, EPISODES_AT_A_STEP = 100, 150, 4
 MOST_STEPS = 5_000_000
 """Fewer episodes than a block are played where they would together be longer than this."""
 ROUNDING, NUDGES, MOST_NEAR_TIES = 1e-9, 40, 0.1
+_RNG = np.random.Generator(np.random.SFC64(0))
+"""Python's generator, which each comparison sets to the state of the compiled code's."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,15 @@ class _Moment:
             estimates += ROUNDING / 100 * nudge.uniform(-1, 1, len(estimates)) * (self.episode.pulls > 0)
             memory *= 1 + ROUNDING / 100 * nudge.uniform(-1, 1, len(memory)) * (memory != memory.round())
         self.episode.pulls.flags.writeable = estimates.flags.writeable = False
-        rng, current = np.random.Generator(np.random.SFC64(0)), numba_states()
-        rng.bit_generator.state = self.rng
-        set_python_states(self.global_states)
+        _RNG.bit_generator.state, current = self.rng, numba_states()
+        if list(map(bytes, current)) != list(map(bytes, self.global_states)):  # compiled code has drawn from them
+            set_python_states(self.global_states)
         nan_watch.sightings.clear()
         try:
             episode = self.episode._replace(estimates=estimates, memory=memory)
-            return checked_arm(compiled.policy.definition(episode, rng, **compiled.agent.params), episode.pulls), memory
+            return checked_arm(
+                compiled.policy.definition(episode, _RNG, **compiled.agent.params), episode.pulls
+            ), memory
         finally:
             set_numba_states(current)
             nan_watch.alarm[0] = 0
@@ -72,16 +76,15 @@ def require_agreement(compiled: CompiledPolicy) -> None:
     episodes = range(min(LANES, experiment.episodes, max(1, MOST_STEPS // experiment.steps)))
 
     def witness(when: int, step: int, lane: int, generator_id: int) -> None:
-        if (lane + step * EPISODES_AT_A_STEP) % len(episodes) < EPISODES_AT_A_STEP:
-            if when == BEFORE:
-                moments.append(_Moment.of(compiled, generator_id))
-            else:
-                near_ties.append(_needs_excuse(compiled, moments.pop()))
+        if when == BEFORE:
+            moments.append(_Moment.of(compiled, generator_id))
+        else:
+            near_ties.append(_needs_excuse(compiled, moments.pop()))
         compiled.memory[WITNESSED_STEP] = next_step[step]
 
     try:
         with drawing_as_numba(compiled.policy.checkpoint.namespaces):
-            compiled.play(episodes, witness=witness, first_witnessed=1)
+            compiled.play(episodes, witness=witness, first_witnessed=1, witnessed_lanes=EPISODES_AT_A_STEP)
     except NotCompiled:
         raise
     except FAULTS as fault:
@@ -123,6 +126,7 @@ def explain(compiled: CompiledPolicy, episodes: range, fault: BaseException) -> 
         compiled.play(episodes, witness=witness, first_witnessed=step)
     except type(fault):
         compiled.policy.overflows.clear()
+    set_python_states(moments[0].global_states)
     try:
         with drawing_as_numba(compiled.policy.checkpoint.namespaces):
             moments[0].in_python(compiled)

@@ -25,8 +25,8 @@ from mabreport.simulation.user.stand_ins import arm_number, borrowed, for_policy
 from mabreport.simulation.user.tools import Episode
 from mabreport.simulation.user.translation import NotCompiled, Translation
 
-# After a row for each lane, the memory ends in the id of a Python function, and the step at which to call it.
-WITNESS, WITNESSED_STEP = -2, -1
+# After a row for each lane, the memory ends in the id of a Python function, and when to call it.
+WITNESS, WITNESSED_LANES, WITNESSED_STEP = -3, -2, -1
 BEFORE, AFTER = 0, 1
 _NUMBERS = {bool: "np.bool_", int: "np.int64", float: "np.float64"}
 
@@ -49,17 +49,18 @@ class CompiledPolicy:
         on_progress: Progress = lambda share: None,
         witness: Callable[[int, int, int, int], None] | None = None,
         first_witnessed: int = 0,
+        witnessed_lanes: int = LANES,
     ) -> Recording:
         """Play these episodes. If the policy raises an error, `block` says where.
 
-        At a witnessed step, `witness(BEFORE or AFTER, step, lane, id of the generator)` is called around each choice.
-        It may set `memory[WITNESSED_STEP]` to the next such step.
+        At a witnessed step, `witness(BEFORE or AFTER, step, lane, id of the generator)` is called around the choices of
+        about `witnessed_lanes` lanes. It may set `memory[WITNESSED_STEP]` to the next such step.
         """
         count = self.experiment.environment.arms
         self.block, arms = blank_block(count)
         self.block.params[: len(self.numbers)] = [self.agent.params[name] for name in self.numbers]
-        self.memory = np.zeros(LANES * (2 * count + self.policy.memory_size(count)) + 2)
-        self.memory[WITNESS], self.memory[WITNESSED_STEP] = id(witness), first_witnessed
+        self.memory = np.zeros(LANES * (2 * count + self.policy.memory_size(count)) + 3)
+        self.memory[WITNESS:] = id(witness), witnessed_lanes, first_witnessed
         player = Player(self.stage, None, self.memory)
         return play(self.experiment, self.agent, episodes, player, self.block, arms, on_progress)
 
@@ -120,9 +121,9 @@ def _stage(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator) -
         np.random.seed(rng.integers(0, 2**32))
         random.seed(int(rng.integers(0, 2**32)))
         take_overflow(), swap_alarm(0)
-    witnessed = block.step == memory[WITNESSED_STEP]
+    stride = max(1, block.lanes // int(memory[WITNESSED_LANES])) if block.step == memory[WITNESSED_STEP] else 0
     for lane in range(block.lanes):
-        block.lane = lane
+        block.lane, witnessed = lane, stride > 0 and (lane + block.step) % stride == 0
         pulls, estimates, own = _split(borrowed(memory), len(arms), lane)
         last, reward = block.last_arm[lane], block.last_reward[lane]
         if block.newly_known == 1:

@@ -1,4 +1,4 @@
-"""Lets Python draw the same numbers from `np.random` and `random` as compiled code, which has its own of both."""
+"""The generators behind `np.random` and `random`. Numba has its own of both, which compiled code draws from."""
 
 import ctypes
 import random
@@ -9,13 +9,23 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba._helperlib import rnd_get_np_state_ptr, rnd_get_py_state_ptr  # type: ignore[attr-defined]
+from numba import _helperlib
 
+_NUMBA: Any = _helperlib
 _OTHER_ALGORITHMS = {
     np.random: ("beta", "gamma", "standard_gamma", "chisquare", "standard_t", "dirichlet"),
     random: ("gauss", "normalvariate", "lognormvariate"),
 }
 """Numba draws these from the same distributions, but makes other use of the random numbers."""
+
+
+def seed_global_generators(seeds: np.random.SeedSequence) -> None:
+    """All four, since interpreted code may call a function that its author has compiled."""
+    words = seeds.generate_state(18)[8:]  # a generator made from `seeds` takes the first words
+    np.random.seed(words[:4])
+    random.seed(int.from_bytes(words[4:8].tobytes(), "little"))
+    _NUMBA.rnd_seed(_NUMBA.rnd_get_np_state_ptr(), int(words[8]))
+    _NUMBA.rnd_seed(_NUMBA.rnd_get_py_state_ptr(), int(words[9]))
 
 
 class _Twister(ctypes.Structure):
@@ -31,7 +41,7 @@ class _Twister(ctypes.Structure):
 
 def _live_states() -> list[_Twister]:
     """Of Numba's own `np.random` and `random`."""
-    return list(map(_Twister.from_address, (rnd_get_np_state_ptr(), rnd_get_py_state_ptr())))
+    return list(map(_Twister.from_address, (_NUMBA.rnd_get_np_state_ptr(), _NUMBA.rnd_get_py_state_ptr())))
 
 
 def numba_states() -> list[_Twister]:

@@ -14,7 +14,8 @@ from mabreport.simulation.player import SIGNATURE, Player
 from mabreport.simulation.recording import Floats, Recording
 from mabreport.simulation.runner import Progress, play
 from mabreport.simulation.user.blame import FAULTS, Refusal, nan_decides, no_such_arm, overflowed
-from mabreport.simulation.user.loading import LoadedPolicy, seed_global_generators
+from mabreport.simulation.user.global_generators import seed_global_generators
+from mabreport.simulation.user.loading import LoadedPolicy
 from mabreport.simulation.user.nan_watch import alarm, sightings
 from mabreport.simulation.user.native import call_python, object_at, release, swap_alarm, take_overflow, whole_number
 from mabreport.simulation.user.state import infinities
@@ -126,11 +127,13 @@ def checked_arm(answer: Any, pulls: Any) -> int:
 
 
 def _given_to_init(definition: Any, params: dict[str, Any]) -> list[str]:
-    """Those of `arms`, `steps` and `rng` that the class names. One that lacks a method is refused."""
-    public = [name for name, _ in inspect.getmembers(definition, inspect.isfunction) if not name.startswith("_")]
-    if isinstance(definition, type) and public and ("choose" not in public or ("update" not in public and public[1:])):
-        missing = "update(self, arm, reward)" if "choose" in public else "choose(self)"
-        raise Refusal(f"{definition.__name__} has no method {missing}", f"Add it. It has: {', '.join(public)}.")
+    """Those of `arms`, `steps` and `rng` that the class names. One with a misnamed method is refused."""
+    methods = {name: each for name, each in inspect.getmembers(definition, inspect.isfunction) if name[0] != "_"}
+    could_learn = any(each.__code__.co_argcount > 2 for each in methods.values())
+    for name, arguments, needed in [("choose", "self", methods), ("update", "self, arm, reward", could_learn)]:
+        if needed and not hasattr(definition, name):
+            advice = f"Add it. Its methods are: {', '.join(methods)}."
+            raise Refusal(f"{definition.__name__} has no method {name}({arguments})", advice)
     return [name for name in ("arms", "steps", "rng") if name in inspect.signature(definition).parameters]
 
 

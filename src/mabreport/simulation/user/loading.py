@@ -15,6 +15,7 @@ import numpy as np
 from mabreport.core.experiment import UserCode
 from mabreport.simulation.user import nan_watch
 from mabreport.simulation.user.blame import FAULTS, Blame, Refusal
+from mabreport.simulation.user.global_generators import numba_states, seed_global_generators, set_numba_states
 from mabreport.simulation.user.inputs import Inputs, following
 from mabreport.simulation.user.modules import UserModules, importing
 from mabreport.simulation.user.state import Checkpoint, infinities
@@ -63,10 +64,7 @@ class LoadedPolicy:
         elif self.modules:
             self.modules.forget(but=self._imported)
         elif stuck is not None:
-            advice = "Make it in the __init__ of a class, or move the policy into a file."
-            raise Refusal(
-                f"it keeps an object of type {type(stuck).__name__}, which cannot be reset for each episode", advice
-            )
+            raise _cannot_be_reset(stuck)
         nan_watch.sightings.clear()
         self.overflows.clear()
 
@@ -76,13 +74,6 @@ class LoadedPolicy:
         if not isinstance(size, int | np.integer) or not 0 <= size <= MAX_MEMORY:
             raise Refusal(f"MEMORY is {size!r}", f"Give a whole number of at most {MAX_MEMORY:,}.")
         return int(size)
-
-
-def seed_global_generators(seeds: np.random.SeedSequence) -> None:
-    """Those of `np.random` and `random`."""
-    words = seeds.generate_state(16)[8:]  # a generator made from `seeds` takes the first words
-    np.random.seed(words[:4])
-    random.seed(int.from_bytes(words[4:].tobytes(), "little"))
 
 
 @contextmanager
@@ -115,12 +106,14 @@ def loaded(
 def _settings_kept() -> Iterator[None]:
     """Dividing by zero pulls is an everyday idiom, so NumPy does not warn of it meanwhile."""
     numpy_state, python_state = np.random.get_state(legacy=False), random.getstate()
+    compiled_states = numba_states()
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings():
             yield
     finally:
         np.random.set_state(numpy_state)
         random.setstate(python_state)
+        set_numba_states(compiled_states)
 
 
 @contextmanager
@@ -146,4 +139,11 @@ def _borrowed_from_notebook(code: UserCode, blame: Blame) -> Iterator[None]:
     finally:
         for function, original in originals:
             function.__code__ = original
-        checkpoint.restore()
+        stuck = checkpoint.restore()
+    if stuck is not None:
+        raise _cannot_be_reset(stuck)
+
+
+def _cannot_be_reset(value: object) -> Refusal:
+    problem = f"it keeps an object of type {type(value).__name__}, which cannot be reset for each episode"
+    return Refusal(problem, "Make it in the __init__ of a class, or move the policy into a file.")

@@ -17,6 +17,7 @@ import numpy as np
 RANKING = {"argmax", "argmin", "argsort", "argpartition", "max", "min", "amax", "amin", "sorted"}
 SEARCHING = {"searchsorted", "bisect", "bisect_left", "bisect_right"}
 _FLOATS = {float, np.float64, np.float32}
+_PLAIN = {float, int}
 _COLLECTIONS = {list, tuple, type({}.values())}
 _NOTHING: Any = object()
 
@@ -36,7 +37,7 @@ def watch_number(value: Any) -> Any:
 def watch_numbers(values: Any) -> Any:
     """For what is given to `argmax` and its kin. Of pairs such as (score, arm), the first counts."""
     kind = type(values)
-    if kind is list and values and type(values[0]) in (float, int):
+    if kind is list and values and type(values[0]) in _PLAIN:
         try:
             if (total := sum(values)) == total:  # ten times as quick as the loop below
                 return values

@@ -104,7 +104,8 @@ def swap_alarm(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         flag = builder.module.globals.get(_ALARM) or ir.GlobalVariable(builder.module, _INDEX, _ALARM)
         before = builder.load(flag)
-        builder.store(arguments[0], flag)
+        with cgutils.if_unlikely(builder, builder.icmp_signed("!=", before, arguments[0])):
+            builder.store(arguments[0], flag)
         return before
 
     return types.int64(types.int64), generate

@@ -1,6 +1,7 @@
 """Plays a few episodes of a policy twice, to refuse one that would not give the same numbers again."""
 
 import ast
+import cProfile
 import linecache
 import re
 import sys
@@ -18,8 +19,7 @@ from mabreport.simulation.user.child import in_child_process
 from mabreport.simulation.user.interpreted import Callback, Interpreter
 from mabreport.simulation.user.loading import LoadedPolicy, loaded
 
-MOST_STEPS, MOST_EPISODES = 5_000, 3
-"""The size of the sample, in all."""
+MOST_EPISODES = 3
 _CLOCK = "reads the clock", "Use the step in place of the time."
 _UNSEEDED = "makes a random generator without a seed", "Draw from `rng`, or seed it with `int(rng.integers(2**32))`."
 _SOURCES = {
@@ -37,6 +37,7 @@ _GO_BETWEENS = {"random", "secrets", "uuid", __name__, "mabreport.simulation.use
 class Sample:
     """The arms that a policy chose in its first episodes."""
 
+    steps: int
     arms: dict[int, list[str]] = field(default_factory=dict)
     step_seconds: float = 0.0
 
@@ -45,16 +46,18 @@ class _Enough(BaseException):
     """Ends a long episode early."""
 
 
-def play_sample(policy: LoadedPolicy, experiment: Experiment, agent: Agent, backwards: bool = False) -> Sample:
-    """Interpreted. Playing `backwards` shows whether an episode depends on those before it."""
-    episodes = range(min(MOST_EPISODES, experiment.episodes, -(-MOST_STEPS // experiment.steps)))
-    interpreter, sample, times = Interpreter(policy, experiment, agent), Sample(), list[float]()
+def play_sample(
+    policy: LoadedPolicy, experiment: Experiment, agent: Agent, steps: int, backwards: bool = False
+) -> Sample:
+    """About so many steps in all, interpreted. `backwards` shows whether an episode depends on earlier ones."""
+    episodes = range(min(MOST_EPISODES, experiment.episodes, -(-steps // experiment.steps)))
+    interpreter, sample, times = Interpreter(policy, experiment, agent), Sample(steps), list[float]()
 
     def listen(choose: Callback) -> Callback:
         arms = sample.arms[episode] = []
 
         def listening(*arguments: float) -> Any:
-            if len(arms) == MOST_STEPS:
+            if len(arms) == steps:
                 raise _Enough
             arms.append(str(answer := choose(*arguments)))
             times.append(time.thread_time())
@@ -74,7 +77,7 @@ def require_repetition(first: Sample, experiment: Experiment, agent: Agent, code
     """Play the sample again, from the policy's known inputs alone, and refuse the policy if anything differs."""
     blame, suspects = Blame(code.file), list[tuple[Refusal, bool]]()
     with _listening_for_chance(blame, suspects), loaded(code, experiment.seed, blame=blame) as policy:
-        again = play_sample(policy, experiment, agent, backwards=True)
+        again = play_sample(policy, experiment, agent, first.steps, backwards=True)
     for suspect, is_direct in sorted(suspects, key=lambda each: _UNSEEDED[0] not in each[0].problem):
         if is_direct or again.arms != first.arms:
             raise blame.error(suspect)
@@ -86,16 +89,19 @@ def require_repetition(first: Sample, experiment: Experiment, agent: Agent, code
         )
     if code.definition is None and _may_hash_text(text for name, text in code.files.items() if name.endswith(".py")):
         for seed in ("1", "2"):
-            if in_child_process(_replay, experiment, agent, code, variables={"PYTHONHASHSEED": seed}) != first.arms:
+            if (
+                in_child_process(_replay, experiment, agent, code, first.steps, variables={"PYTHONHASHSEED": seed})
+                != first.arms
+            ):
                 raise PolicyError(
                     f"{code.file}: it does not repeat: another process chose other arms.\n"
                     "  The hashes of strings, and so their order in a set, differ between processes. Use sorted()."
                 )
 
 
-def _replay(experiment: Experiment, agent: Agent, code: UserCode) -> dict[int, list[str]]:
+def _replay(experiment: Experiment, agent: Agent, code: UserCode, steps: int) -> dict[int, list[str]]:
     with loaded(code, experiment.seed) as policy:
-        return play_sample(policy, experiment, agent).arms
+        return play_sample(policy, experiment, agent, steps).arms
 
 
 def _may_hash_text(sources: Iterable[bytes]) -> bool:
@@ -138,9 +144,11 @@ def _listening_for_chance(blame: Blame, suspects: list[tuple[Refusal, bool]]) ->
                     (Refusal(f"it does not repeat: it {source[0]}", source[1], blame.current_line()), is_direct)
                 )
 
-    before = sys.getprofile()
+    before: Any = sys.getprofile()
     sys.setprofile(listen)
     try:
         yield
     finally:
-        sys.setprofile(before)
+        sys.setprofile(before if callable(before) else None)
+        if isinstance(before, cProfile.Profile):
+            before.enable()

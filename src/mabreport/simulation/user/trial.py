@@ -13,31 +13,47 @@ from mabreport.simulation.user.loading import LoadedPolicy, loaded
 from mabreport.simulation.user.repeating import play_sample, require_repetition
 from mabreport.simulation.user.translation import NotCompiled
 
+SHORT_TRIAL, FULL_TRIAL = 20, 5_000
+"""In steps. The short one serves compiled code, which can reach files and the clock only while it is imported."""
+
 
 def try_policy(experiment: Experiment, agent: Agent, code: UserCode, findings: Findings, compiled: bool | None) -> None:
     """Fill in `findings`, which name the files that were read even if the policy is refused.
 
     `compiled` imposes an earlier decision. A policy that can no longer be compiled at all is interpreted anyway.
     """
+    if code.class_name or compiled is False:
+        findings.reason = "it is a class" if code.class_name else "it was when these results were made"
+    else:
+        complete = _rehearse(experiment, agent, code, findings, SHORT_TRIAL)
+        findings.reason = _why_not_compiled(experiment, agent, complete, check=compiled is None)
+    if findings.reason:
+        _rehearse(experiment, agent, code, findings, FULL_TRIAL)
+
+
+def _rehearse(experiment: Experiment, agent: Agent, code: UserCode, findings: Findings, steps: int) -> UserCode:
+    """Play in the study's folder to see what it reads, and again with only that. Returns its code with those inputs."""
     inputs = Inputs(list(map(Path, code.folders)), Blame(code.file), files=findings.files, listed=findings.listed)
     with loaded(code, experiment.seed, inputs) as policy:
         _require_fitting_parameters(policy, agent)
-        sample = play_sample(policy, experiment, agent)
+        sample = play_sample(policy, experiment, agent, steps)
         findings.libraries = policy.modules.follow_import_statements() if policy.modules else {}
-    findings.step_seconds, code = sample.step_seconds, findings.completed(code)
-    require_repetition(sample, experiment, agent, code)
-    if code.class_name or compiled is False:
-        findings.reason = "it is a class" if code.class_name else "it was when these results were made"
-        return
+    findings.step_seconds, complete = sample.step_seconds, findings.completed(code)
+    require_repetition(sample, experiment, agent, complete)
+    return complete
+
+
+def _why_not_compiled(experiment: Experiment, agent: Agent, code: UserCode, check: bool) -> str:
     with loaded(code, experiment.seed) as policy:
+        if policy.globals.get("COMPILE") is False:
+            return "it sets COMPILE = False"
         try:
-            if policy.globals.get("COMPILE") is False:
-                raise NotCompiled("it sets COMPILE = False")
             candidate = CompiledPolicy(policy, experiment, agent)
-            if compiled is None:
+            if check:
                 require_agreement(candidate)
         except NotCompiled as reason:
-            findings.reason = str(reason)
+            return str(reason)
+    return ""
 
 
 def _require_fitting_parameters(policy: LoadedPolicy, agent: Agent) -> None:
