@@ -1,5 +1,7 @@
 """No winner by luck, and a clear lead still reads as one."""
 
+import re
+
 import numpy as np
 import pytest
 from helpers import THREE_ARMS, greedy, parts_of, rendered, study, words_of
@@ -90,7 +92,7 @@ def test_a_sample_that_missed_the_rare_lock_in_names_no_winner(tmp_path):
 def test_a_clear_lead_at_a_long_horizon_reads_as_one():
     settings = study(THOMPSON, UCB, environment={"kind": "bernoulli", "means": [0.9, 0.6]}, steps=100_000)
     words = words_of(rendered(parts_of(settings))["report.html"])
-    assert "did better than UCB in 100 of 100 episodes; to tell which is better on average would take about" in words
+    assert re.search(r"did better than UCB in 100 of 100 episodes; about [\d,]+ episodes would show which", words)
 
 
 def test_drawn_means_take_the_widest_loss_of_their_episodes():

@@ -54,7 +54,7 @@ def demo(*agents, **settings):
         (
             demo(greedy([0, 1]), environment=bernoulli(0, 1), episodes=2),
             ["The data do not separate it from"],
-            ["provably better on average than the", "has the lowest regret:"],
+            ["It is provably better on average than ε", "has the lowest regret:"],
         ),
         (demo(environment=bernoulli(0, 0)), ["all have the mean 0", "does not show the float16"], ["spoils"]),
         (demo(environment={"kind": "gaussian", "means": [1e6, -1e6]}), ["gives no finite number"], ["repairs it."]),
@@ -186,7 +186,7 @@ def test_the_banner_counts_by_subject_and_names_an_unchecked_policy():
     passed = Counter(check.subject for run in parts.compared.checks for check in run if check.verdict == "pass")
     banner = words_of(page).partition("Findings")[0]
     assert f"1 check of the policies and {passed['environment']} of the environment" in banner
-    assert f"So did {passed['bookkeeping']} of the bookkeeping. Nothing checked the policy of count_bonus" in banner
+    assert f"{passed['bookkeeping']} bookkeeping checks passed too. Nothing checked the policy of count_bonus" in banner
     assert b'class="banner pass"' not in page
     assert "policy not checked" in words_of(page)
 

@@ -178,7 +178,8 @@ def test_arms_go_by_their_names(several):
 def test_a_text_quotes_by_environment(several, tmp_path):
     text = (
         '{% set a = agent("UCB", environment="three") %}{{ a.regret().median }}; {{ a.regret().quantile(0.95) }}; '
-        f'{{{{ a.pulls("blue").mean }}}}; {{{{ agent("Blind").regret().mean }}}}; {{{{ leader(environment="{WIDE}") }}}}'
+        '{{ a.pulls("blue").mean }}; {{ agent("Blind").regret().mean }}; '
+        f'{{{{ leader(environment="{WIDE}") }}}}'
         f'\n\n{{{{ figure("mean_reward", environment="{NARROW}") }}}}'
     )
     files = with_text(tmp_path, SEVERAL, text)
@@ -219,7 +220,7 @@ def test_in_a_notebook_results_give_tables_figures_and_a_display(several):
     assert any(np.array_equal(line, results.curves("UCB", "Three")["best_share"]) for line in plotted)
     assert results.figure("overlaid", agent="Blind").axes
     shown = results._repr_html_()
-    assert "<td>Blind in Three</td>" in shown
+    assert "<td>Blind in “Three”</td>" in shown
     assert "data:image/png" in shown
     with pytest.raises(MabreportError, match=r"no figure 'line'.*add environment="):
         results.figure("line")
@@ -248,7 +249,7 @@ def test_the_decision_is_reported_in_plain_words_and_matches_an_independent_simu
     assert decisions[2]["wrong_pick"]["ci"] == pytest.approx([0, 1 - 0.025 ** (1 / 3000)])
 
     findings = words_of(files["report.html"]).partition("Figure 1")[0]
-    assert re.search(r"too many false alarms\..*?5% of episodes\. With Bandit in Equal it finds one in 1\d", findings)
+    assert re.search(r"too many false alarms\..*?5% of episodes\. With Bandit in “Equal” it finds one in 1\d", findings)
     assert "Adaptive sampling biases the estimates of Bandit. " in findings
     assert "With Even" not in findings
     wrong = decisions[1]["wrong_pick"]

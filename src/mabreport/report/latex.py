@@ -32,7 +32,10 @@ MACROS = r"""% Made by mabreport. \input this file in the preamble.
 def values_tex(source: Source, digest: str) -> bytes:
     """The standard values of every run, and all that the text has quoted from `source`."""
     study, runs = source.study, source.view.runs
-    facts = {key: _in_math(exact(study.settings[key])) for key in ("steps", "episodes")}
+    facts = {}
+    for key in ("steps", "episodes"):
+        played, *others = {getattr(run.experiment, key) for run in runs}
+        facts[key] = _in_math(exact(study.settings[key] if others else played))
     facts |= {"title": latex_text(study.settings["title"]), "seed": study.settings["seed"], "digest": digest}
     lines = [rf"\def\mab{key}{{{value}}}" for key, value in facts.items()]
     lines += [_set(named.id, latex_text(named.label)) for named in study.environments if source.view.several]

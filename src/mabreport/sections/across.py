@@ -16,7 +16,7 @@ from mabreport.sections.findings import mentioned_by, summary_table
 from mabreport.sections.lead import Lead
 from mabreport.sections.regret import DEFINITION
 from mabreport.sections.sweeps import INTERVALS, is_number, regret_series, spans_decades
-from mabreport.sections.view import MOST_LISTED, EnvironmentView, RunView, StudyView, names
+from mabreport.sections.view import MOST_LISTED, EnvironmentView, RunView, StudyView, names, quoted
 from mabreport.study import naming
 
 MOST_PANELS = 40
@@ -75,8 +75,9 @@ class Across(Section[StudyView]):
         """Their environments, as a list in a sentence. Where that would be long, their number."""
         if len(leads) == len(self.leads):
             return everywhere
-        labels = listed([lead.view.label for lead in leads], MOST_LISTED)
-        return labels if len(labels) <= LONGEST_LIST or not leads[1:] else f"{len(leads)} environments"
+        labels = listed([quoted(lead.view.label) for lead in leads], MOST_LISTED)
+        is_short = len(labels) <= LONGEST_LIST or not leads[1:]
+        return labels if is_short else f"{len(leads)} of the {len(self.leads)} environments"
 
     @property
     def mentioned(self) -> list[RunView]:
@@ -126,7 +127,8 @@ class Across(Section[StudyView]):
         return Table(
             "leaders",
             "Who leads where",
-            "Each other agent stands under the strongest reading that holds. “Most episodes” leaves out ties. "
+            "Each other agent stands under the strongest reading that holds for the leader. "
+            "“Most episodes” leaves out ties. "
             "Each environment's ranking has the counts, and the episodes that would settle the average.",
             [
                 words("Environment", (lead.view.label for lead in self.leads)),

@@ -12,7 +12,7 @@ from mabreport.analysis import reduced
 from mabreport.analysis.estimate import Estimate, Rate
 from mabreport.core.notation import setting
 from mabreport.exhibits.figure import Figure, Panel, Series
-from mabreport.exhibits.table import Table, numbers, words
+from mabreport.exhibits.table import Column, Table, numbers, words
 from mabreport.sections import columns, lines
 from mabreport.sections.base import Section
 from mabreport.sections.view import MOST_LISTED, EnvironmentView, RunView, View
@@ -24,6 +24,8 @@ RISK = 1e-3
 FEWEST_EPISODES = 30
 """With fewer, no bias is reported."""
 MOST_DESCRIBED = 4
+MOST_ENVIRONMENTS = 2
+"""The findings describe no more runs of an environment, and no more environments."""
 MOST_ARM_ROWS = 2_000
 
 
@@ -58,6 +60,11 @@ def _clear_biases(view: EnvironmentView, run: RunView, bar: float) -> Iterator[B
             std = max(bias.std, math.sqrt(variances[arm] / max(run.final.pulls[arm].mean, 1)))
             if abs(bias.mean) > bar * std / math.sqrt(pulled_in[arm] - 1):
                 yield Bias(run, view.named.arm_name(arm), means[arm] if means else None, bias, coverage)
+
+
+def _dot(view: EnvironmentView, run: RunView, x: float, rate: Rate) -> Series:
+    share, low, high = ([100 * (value or 0)] for value in (rate.mean, *rate.ci))
+    return lines.styled(view, run, Series(run.label, [x], share, style="dots", low=low, high=high))
 
 
 class Decision(Section[View]):
@@ -108,7 +115,16 @@ class Decision(Section[View]):
             surest = min(view.ranked, key=lambda run: _of(run).wrong_pick.mean)
             return view.runs if len(view.runs) <= MOST_DESCRIBED else list(dict.fromkeys([view.ranked[0], surest]))
 
-        return [(view, described(view)) for view in filter(is_about_a_decision, self._with_a_choice)][:2]
+        return [(view, described(view)) for view in self._decided[:MOST_ENVIRONMENTS]]
+
+    @cached_property
+    def _decided(self) -> list[EnvironmentView]:
+        return list(filter(is_about_a_decision, self._with_a_choice))
+
+    @property
+    def has_more_trade_offs(self) -> bool:
+        """Whether the table has runs that the findings pass over."""
+        return sum(len(runs) for _, runs in self.trade_offs) < sum(len(view.runs) for view in self._decided)
 
     @cached_property
     def _biases(self) -> list[Bias]:
@@ -141,11 +157,10 @@ class Decision(Section[View]):
         return sorted((run for run in runs if rate(run) > LEVEL and beyond_chance(run)), key=rate, reverse=True)
 
     def key_figure(self) -> Figure | None:
-        return self._figure([self.trade_offs[0][0]]) if self.trade_offs else None
+        return self._figure([self.trade_offs[0][0]]) if self.trade_offs else self._false_alarm_figure()
 
-    def figures(self) -> Iterator[Figure]:
-        if self._with_a_choice:
-            yield self._figure(self._with_a_choice)
+    def figures(self) -> Iterator[Figure | None]:
+        yield self._figure(self._with_a_choice) if self._with_a_choice else self._false_alarm_figure()
 
     def tables(self) -> Iterator[Table]:
         yield self._by_agent()
@@ -153,16 +168,9 @@ class Decision(Section[View]):
             yield self._by_arm()
 
     def _figure(self, views: Sequence[EnvironmentView]) -> Figure:
-        def dot(view: EnvironmentView, run: RunView) -> Series:
-            wrong = _of(run).wrong_pick
-            share, low, high = ([100 * (value or 0)] for value in (wrong.mean, *wrong.ci))
-            return lines.styled(
-                view, run, Series(run.label, [run.final.regret.mean], share, style="dots", low=low, high=high)
-            )
-
         panels = []
         for view in views[: lines.MOST_DRAWN]:
-            dots = [dot(view, run) for run in lines.drawn(view)]
+            dots = [_dot(view, run, run.final.regret.mean, _of(run).wrong_pick) for run in lines.drawn(view)]
             top = 1.1 * max(series.high[0] for series in dots)
             panel = Panel(view.named.id, "regret", "wrong picks, % of episodes", dots, y_range=(-top / 50, top))
             panels.append(replace(panel, title=view.label, small=len(views) > 2) if self.view.several else panel)
@@ -175,19 +183,42 @@ class Decision(Section[View]):
             shared_legend=len(panels) > 1,
         )
 
+    def _false_alarm_figure(self) -> Figure | None:
+        """For one environment of equal arms, where there is no regret and no wrong pick to draw."""
+        view = self.view.environments[0]
+        rates = {run: rate for run in lines.drawn(view) if (rate := _of(run).significant)}
+        if self.view.several or self._with_a_choice or not rates:
+            return None
+        dots = [replace(_dot(view, run, row, rate), legend=False) for row, (run, rate) in enumerate(rates.items())]
+        top, labels = 1.1 * max(100 * LEVEL, *(dot.high[0] for dot in dots)), [run.label for run in rates]
+        return Figure(
+            "decision",
+            "False alarms",
+            f"The arms are equal, so the usual test should be significant in at most {LEVEL:.0%} of episodes. "
+            "Bars are 95% intervals.",
+            [Panel("all", "agent", "false alarms, % of episodes", dots, x_names=labels, y_range=(-top / 50, top))],
+        )
+
     def _by_agent(self) -> Table:
         runs, decisions = self.view.runs, list(map(_of, self.view.runs))
         tests = [columns.estimates("Test is significant", (d.significant for d in decisions))] if self.has_tests else []
+        equal = {run for view in self.view.environments if has_equal_arms(view) for run in view.runs}
+
+        def unless_equal(column: Column) -> Column:
+            return replace(column, cells=["" if run in equal else c for run, c in zip(runs, column.cells, strict=True)])
+
+        note = " On equal arms no pick is wrong and nothing is lost, so those cells are empty." if equal else ""
         return Table(
             "decision",
-            "What each agent leaves you knowing",
-            f"Percentages are of episodes, with an exact 95% interval in brackets.{columns.interval_note(self.view)}",
+            "The decision, by agent",
+            "Percentages are of episodes, with an exact 95% interval in brackets."
+            f"{columns.interval_note(self.view)}{note}",
             [
                 columns.agents(self.view),
-                columns.estimates("Wrong pick", (decision.wrong_pick for decision in decisions)),
-                columns.estimates("Simple regret", (decision.simple_regret for decision in decisions)),
+                unless_equal(columns.estimates("Wrong pick", (decision.wrong_pick for decision in decisions))),
+                unless_equal(columns.estimates("Simple regret", (decision.simple_regret for decision in decisions))),
                 *tests,
-                columns.estimates("Regret", (run.final.regret for run in runs)),
+                unless_equal(columns.estimates("Regret", (run.final.regret for run in runs))),
             ],
         )
 

@@ -30,8 +30,9 @@ class Findings(Section[EnvironmentView]):
 
 
 def mentioned_by(lead: Lead) -> list[RunView]:
-    """Runs that are provably behind are "every other agent"."""
-    groups = (lead.leaders, lead.behind_in_most_episodes, lead.not_separated, lead.usually_ahead)
+    """All that the finding may name. Runs that are provably behind go by their number if there are many."""
+    behind = [] if lead.proven or lead.behind_on_average[3:] else lead.behind_on_average
+    groups = (lead.leaders, lead.behind_in_most_episodes, lead.not_separated, lead.usually_ahead, behind)
     return [run for group in groups for run in group[:MOST_LISTED]]
 
 

@@ -3,17 +3,12 @@
 from dataclasses import dataclass
 
 from mabreport.analysis.gaps import Gap, Reading
-from mabreport.core.experiment import Experiment
+from mabreport.core.notation import counted
 from mabreport.sections.view import EnvironmentView, RunView
 from mabreport.simulation.recording import KEPT_EPISODES
 
 LOOSE_CEILING = 1.5
 """A regret is quoted with its upper bound where that is this many times the end of its t interval."""
-
-
-def compared_episodes(experiment: Experiment) -> int:
-    """How many episodes the sign test and the quantiles rest on."""
-    return min(experiment.episodes, KEPT_EPISODES)
 
 
 @dataclass(frozen=True)
@@ -51,6 +46,12 @@ class Lead:
         return [run for run in self.view.ranked if run.standing.behind_leader.reading(-1) == Reading.IN_MOST_EPISODES]
 
     @property
+    def level(self) -> list[RunView]:
+        """The runs that no reading separates from the leader, in either direction."""
+        ahead = self.usually_ahead
+        return [run for run in self.not_separated if run not in ahead]
+
+    @property
     def proven(self) -> bool:
         return not (self.behind_in_most_episodes or self.not_separated)
 
@@ -61,7 +62,14 @@ class Lead:
 
     @property
     def episodes(self) -> int:
-        return compared_episodes(self.view.experiment)
+        """How many episodes the sign test and the quantiles rest on."""
+        return min(self.view.experiment.episodes, KEPT_EPISODES)
+
+    @property
+    def sample(self) -> str:
+        """Those episodes in a sentence, as in "the first 10,000 episodes"."""
+        first = "the first " if self.episodes < self.view.experiment.episodes else ""
+        return first + counted(self.episodes, "episode")
 
     @property
     def ceiling_matters(self) -> bool:
@@ -72,6 +80,5 @@ class Lead:
     def tally(self, gap: Gap, sign: int = 1) -> str:
         """How often the agent did better that a gap of this sign favours, as in "in 97 of 100 episodes"."""
         better, worse = (gap.above, gap.below)[::sign]
-        first = "the first " if self.episodes < self.view.experiment.episodes else ""
         losses = f" (and worse in {worse:,})" if better + worse < self.episodes else ""
-        return f"in {better:,} of {first}{self.episodes:,} episodes{losses}"
+        return f"in {better:,} of {self.sample}{losses}"

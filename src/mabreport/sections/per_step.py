@@ -23,7 +23,10 @@ def per_step_figure(view: EnvironmentView) -> Figure:
     steps, title, marks = experiment.grid[:first], f"Steps 1 to {first}", lines.change_marks(experiment, first)
     rewards = lines.lines(view, lambda run: (steps, run.arrays["step_reward"][:first]))
     on_best = lines.lines(view, lambda run: (steps, run.arrays["step_best"][:first]))
-    reading = "How fast each agent learns: the reward of a single step, and the share of episodes that pull a best arm."
+    reading = "The mean reward of each step alone, and the share of episodes that pull a best arm at that step."
+    arms = experiment.environment
+    if arms.late_rewards and max(arms.delay + 1, arms.batch) >= first:
+        reading += f" Up to step {first} no reward is known, so the agents have learnt nothing yet."
     spike, spiking = _spike(lines.drawn(view), first)
     if spiking:
         reading += f" The ring marks a spike in the reward of {names(spiking)}."
@@ -35,7 +38,7 @@ def per_step_figure(view: EnvironmentView) -> Figure:
         panels += _whole_run(view)
         shared = data_range([series.y for panel in panels[::2] for series in panel.series], log=False, margin=0.08)
         panels[::2] = (replace(panel, y_range=shared) for panel in panels[::2])
-        reading += " For the whole run, each point is the average over the steps since the point before it."
+        reading += " The whole run shows the same, with each point averaged over the steps since the one before."
     reading += lines.caption_end(view, bands=False)
     return Figure("per_step", "Each step by itself", reading, panels, shared_legend=True)
 

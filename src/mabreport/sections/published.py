@@ -11,6 +11,7 @@ from mabreport.sections.base import Section
 from mabreport.sections.view import RunView, StudyView
 
 QUANTITIES = {"regret": "regret", "mean_reward": "mean reward", "best_share": "share of pulls on a best arm"}
+VERDICTS = {"agrees": "✓ agrees", "differs": "✗ differs"}
 
 
 class Published(Section[StudyView]):
@@ -24,6 +25,11 @@ class Published(Section[StudyView]):
     @property
     def differing(self) -> list[Agreement]:
         return [value for value in self.values if value.verdict == "differs"]
+
+    @property
+    def untested(self) -> list[Agreement]:
+        """One episode has no sampling error to judge a difference by."""
+        return [value for value in self.values if value.tolerance is None]
 
     @property
     def applies(self) -> bool:
@@ -54,7 +60,7 @@ class Published(Section[StudyView]):
 
     def tables(self) -> Iterator[Table]:
         values, ours = self.values, list(map(self.ours, self.values))
-        verdicts = ["✓ agrees" if value.verdict == "agrees" else "✗ differs" for value in values]
+        verdicts = ["cannot tell" if value.tolerance is None else VERDICTS[value.verdict] for value in values]
         yield Table(
             "published",
             "Published values beside ours",

@@ -8,7 +8,7 @@ import numpy as np
 
 from mabreport.analysis.gaps import Reading
 from mabreport.analysis.reduced import QUANTILES
-from mabreport.core.notation import counted, half_width, significant
+from mabreport.core.notation import half_width, significant
 from mabreport.exhibits.figure import INK, Figure, Panel, Series
 from mabreport.exhibits.table import Table, numbers, words
 from mabreport.sections import columns, lines
@@ -20,7 +20,7 @@ from mabreport.simulation.recording import REGRET
 
 DEFINITION = "Regret is the sum over steps of the best arm's mean less the chosen arm's. Lower is better."
 SKEWED = 10
-"""A worst episode that costs so many times the median one is a finding."""
+"""A worst episode that costs so many times the median, or the mean where the median is 0, is a finding."""
 
 
 class Regret(Section[EnvironmentView]):
@@ -37,7 +37,8 @@ class Regret(Section[EnvironmentView]):
     @property
     def mentioned(self) -> list[RunView]:
         """The best run whose mean hides rare episodes that cost far more than the usual one."""
-        skewed = (run for run in self.view.ranked if self.worst(run) > SKEWED * run.final.regret_quantiles["50"] > 0)
+        usual = {run: run.final.regret_quantiles["50"] or run.final.regret.mean for run in self.view.ranked}
+        skewed = (run for run, regret in usual.items() if self.worst(run) > SKEWED * regret > 0)
         return list(islice(skewed, 1))
 
     @property
@@ -93,7 +94,7 @@ class Regret(Section[EnvironmentView]):
         return Figure(
             "regret_distribution",
             "The spread of final regret",
-            f"Over {counted(self.lead.episodes, 'episode')}. Each box holds the middle half of them, with a line at "
+            f"Over {self.lead.sample}. Each box holds the middle half of them, with a line at "
             "the median. The whiskers reach the 5% and 95% quantiles.",
             [Panel("all", "agent", "regret", boxes, x_names=[run.label for run in runs])],
         )
@@ -108,7 +109,7 @@ class Regret(Section[EnvironmentView]):
         needed = f"; about {gap.episodes_needed:,} episodes would settle the average" if gap.episodes_needed else ""
         if run.standing.reading == Reading.IN_MOST_EPISODES:
             return f"the leader did better {self.lead.tally(gap)}{needed}"
-        return f"not separated{ahead}{needed}"
+        return f"not separated{ahead and ' on average'}{ahead}{needed}"
 
     def _ranking(self) -> Table | None:
         runs, contenders = self.view.ranked, self.lead.contenders
@@ -134,7 +135,8 @@ class Regret(Section[EnvironmentView]):
         steps, runs = self.view.experiment.horizons, self.view.runs
         regrets = [columns.estimates(f"Step {step:,}", (run.at(step).regret for run in runs)) for step in steps]
         note = columns.interval_note(self.view).strip()
-        return Table("horizons", "Regret up to each horizon", note, [columns.agents(self.view), *regrets])
+        latest_first = ("Agent", *(column.heading for column in reversed(regrets)))
+        return Table("horizons", "Regret up to each horizon", note, [columns.agents(self.view), *regrets], latest_first)
 
     def _quantiles(self) -> Table:
         runs = self.view.ranked
@@ -149,7 +151,7 @@ class Regret(Section[EnvironmentView]):
         return Table(
             "regret_quantiles",
             "Quantiles of final regret",
-            f"Over {counted(self.lead.episodes, 'episode')}. A mean far above the median comes of rare, bad episodes.",
+            f"Over {self.lead.sample}. A mean far above the median comes from a minority of bad episodes.",
             [columns.agents(self.view, runs), *quantiles, worst, columns.means("Mean", regrets)],
             front=("Agent", "Median", "Mean"),
         )

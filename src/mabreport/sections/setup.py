@@ -14,7 +14,7 @@ from mabreport.exhibits.table import Table, numbers, words
 from mabreport.policies import POLICIES
 from mabreport.sections import columns
 from mabreport.sections.base import Section
-from mabreport.sections.view import EnvironmentView, View
+from mabreport.sections.view import EnvironmentView, RunView, View, quoted
 from mabreport.study import naming
 
 MOST_MEANS = 20
@@ -75,6 +75,15 @@ class Setup(Section[View]):
         return any(entry["label"] for entry in self.view.whole.study.settings["agents"])
 
     @property
+    def logs(self) -> list[EnvironmentView]:
+        """Of several environments, the first to show each log's arms as they were recorded."""
+        first: dict[tuple[Tally, ...], EnvironmentView] = {}
+        for view in self.view.environments:
+            if (tallies := view.experiment.environment.tallies) and not view.named.settings.get("pooled"):
+                first.setdefault(tallies, view)
+        return list(first.values())
+
+    @property
     def policies(self) -> list[PolicyInUse]:
         by_policy: dict[str, list[Agent]] = {}
         for run in self.view.runs:
@@ -90,14 +99,25 @@ class Setup(Section[View]):
             yield _log(self.arms, tallies)
 
     def _agents(self) -> Table:
-        def parameters(agent: Agent) -> str:
-            values = ((key, value) for key, value in agent.params.items() if value is not None)
-            return ", ".join(f"{key} = {naming.value_text(value, naming.FEW_DIGITS + 2)}" for key, value in values)
+        """A row for each agent. One that is tuned for each environment has several."""
 
-        runs = self.view.whole.agents
-        agents = [run.run.agent for run in runs.values()]
-        table = [words("Policy", (agent.policy for agent in agents)), words("Parameters", map(parameters, agents))]
-        return Table("agents", "The agents", "In the words of the study file.", [words("Agent", runs), *table])
+        def parameters(agent: Agent, digits: int) -> str:
+            values = ((key, value) for key, value in agent.params.items() if value is not None)
+            return ", ".join(f"{key} = {naming.value_text(value, digits)}" for key, value in values)
+
+        played: dict[tuple[int, str], list[RunView]] = {}
+        for run in sorted(self.view.whole.runs, key=lambda run: run.run.entry):
+            played.setdefault((run.run.entry, run.label), []).append(run)
+        agents, everywhere = [runs[0].run.agent for runs in played.values()], len(self.view.whole.environments)
+        table = [
+            words("Agent", (label for _, label in played)),
+            words("Policy", (agent.policy for agent in agents)),
+            words("Parameters", naming.distinct(agents, parameters)),
+        ]
+        if any(len(runs) < everywhere for runs in played.values()):
+            labels = ([quoted(run.environment.label) for run in runs] for runs in played.values())
+            table.append(words("Environments", ("all" if len(own) == everywhere else listed(own) for own in labels)))
+        return Table("agents", "The agents", "In the words of the study file.", table)
 
     def _environments(self) -> Table:
         views = self.view.environments

@@ -165,7 +165,7 @@ class Sweeps(Section[EnvironmentView]):
             entry = self.view.whole.study.settings["agents"][layout.runs[0].run.entry]
             for others, members in layout.lines.items():
                 if runs := [run for run in members if layout.x(run) > 0 or not log]:
-                    label = ", ".join(filter(None, [entry["label"] or layout.title, others])) + f" by {layout.x_label}"
+                    label = f"{entry['label'] or layout.title} by {layout.x_label}" + (others and f", {others}")
                     curves.append(
                         (min(runs, key=self.view.ranked.index), regret_series(label, list(map(layout.x, runs)), runs))
                     )
@@ -209,4 +209,5 @@ class Sweeps(Section[EnvironmentView]):
                 words("Not separated from it", map(listing, close)),
                 words("Behind only in most episodes", (listing(best.usually_behind) for best in rows)),
             ],
+            front=("Steps", "Best", "Regret"),
         )

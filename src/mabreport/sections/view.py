@@ -66,7 +66,7 @@ class View:
 
     def name(self, run: RunView) -> str:
         """The run's label, with its environment's where that is needed."""
-        return f"{run.label} in {run.environment.label}" if self.several else run.label
+        return f"{run.label} in {quoted(run.environment.label)}" if self.several else run.label
 
 
 class StudyView(View):
@@ -105,6 +105,11 @@ class EnvironmentView(View):
     @property
     def sweeps(self) -> list[Sweep]:
         return [sweep for sweep in self.whole.comparison.sweeps if self.whole.runs[sweep.agents[0]] in self.runs]
+
+
+def quoted(label: str) -> str:
+    """An environment's label in a sentence, where one such as “0.9 vs 0.8” would run into the words around it."""
+    return f"“{label}”"
 
 
 def names(runs: Sequence[RunView]) -> str:

@@ -118,11 +118,6 @@ def unique_ids(ids: Sequence[str], hints: Sequence[str], owners: Sequence[object
     return [suffixed(name, key[:8]) if new in alike else new for name, new, key in zip(ids, hinted, keys, strict=True)]
 
 
-def sweep_name(index: int) -> str:
-    """The name of a sweep's figure and table."""
-    return f"sweep_{index + 1}" if index else "sweep"
-
-
 def _stem(agent: Agent) -> str:
     return (agent.code.class_name or PurePosixPath(agent.code.file).stem) if agent.code else agent.policy
 

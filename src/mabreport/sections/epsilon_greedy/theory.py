@@ -63,10 +63,8 @@ class Theory(Section[EnvironmentView]):
         return {"line": line, "lai_robbins": self.view.lai_robbins}
 
     def key_figure(self) -> Figure | None:
-        is_the_topic = len(self.on_line("pass") + self.on_line("fail")) > 1 and len(self.long_run) == len(
-            self.view.runs
-        )
-        return self._figure() if is_the_topic else None
+        checked = self.on_line("pass") + self.on_line("fail")
+        return self._figure() if len(checked) > 1 and len(self.long_run) == len(self.view.runs) else None
 
     def figures(self) -> Iterator[Figure]:
         if self.long_run:
@@ -113,7 +111,7 @@ class Theory(Section[EnvironmentView]):
                 columns.agents(self.view, list(self.long_run)),
                 numbers("P(greedy arm)", (theory.greedy_arm_chance for theory in theories), chance),
                 numbers("P(each other arm)", (theory.other_arm_chance for theory in theories), chance),
-                numbers("Tε/K", (theory.exploring_pulls for theory in theories), 1),
+                numbers("Tε/K", (theory.exploring_pulls for theory in theories), significant),
                 numbers("Pulls of a losing arm, observed", (theory.losing_arm_pulls for theory in theories), 1),
             ],
         )
