@@ -26,7 +26,7 @@ Contender = Callable[[], float]
 
 def ours(study: object) -> Contender:
     def run() -> float:
-        return mabreport.evaluate(study).summary["agents"][-1]["final"]["mean_reward"]["mean"]
+        return mabreport.evaluate(study).result.agents[-1].final.mean_reward.mean
 
     run()  # compiles
     return run
