@@ -44,7 +44,7 @@ def recording_of(agent, environment, **settings):
     return simulate(run.experiment, run.agent, range(run.experiment.episodes))
 
 
-def use_packs(x, y, out):
+def use_packs(x, y, table, keys, out):
     for lanes in packs(LANES):
         a, b = x[lanes], y[lanes]
         whole = converted(a, np.int64)
@@ -55,12 +55,12 @@ def use_packs(x, y, out):
         out[4][lanes] = flags(a == b) + flag_count(flags(a > 0.0)) + first_flag(flags(a <= b) | 2**40)
     for start in range(0, LANES, SHORT_PACK):
         short = short_pack_at(start)
-        out[5][short], out[6][short] = neighbours(y, converted(abs(x[short]), np.int64))
+        out[5][short], out[6][short] = neighbours(table, keys, short)
 
 
 @pytest.fixture(scope="module")
 def use_compiled_packs():
-    return compiled(use_packs, (numba.float64[::1], numba.float64[::1], numba.float64[:, ::1]))
+    return compiled(use_packs, (*[numba.float64[::1]] * 3, numba.int64[::1], numba.float64[:, ::1]))
 
 
 ROWS = arrays(float, LANES, elements=st.floats(-60, 60))
@@ -68,9 +68,10 @@ ROWS = arrays(float, LANES, elements=st.floats(-60, 60))
 
 @given(x=ROWS, y=ROWS)
 def test_compiled_packs_mean_what_numpy_slices_do(use_compiled_packs, x, y):
+    table, keys = np.sqrt(np.arange(257.0)), x.view(np.int64)
     ours, numpys = np.zeros((2, 7, LANES))
-    use_compiled_packs(x, y, ours)
-    use_packs(x, y, numpys)
+    use_compiled_packs(x, y, table, keys, ours)
+    use_packs(x, y, table, keys, numpys)
     assert (ours == numpys).all()
 
 

@@ -59,8 +59,9 @@ def sqrt(pack: Pack) -> Pack:
     return np.sqrt(pack)
 
 
-def neighbours(table: Any, indices: Pack) -> tuple[Pack, Pack]:
-    """Two floats that stand side by side in the table. The indices must be in range in every lane."""
+def neighbours(table: Any, keys: Any, lanes: slice) -> tuple[Pack, Pack]:
+    """For each of these lanes, the float that the low byte of its key picks from the table, and the next one."""
+    indices = keys[lanes] & 255
     return table[indices], table[indices + 1]
 
 

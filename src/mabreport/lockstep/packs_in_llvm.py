@@ -190,15 +190,23 @@ def _viewed(context: Any, builder: Any, signature: Any, value: Any, to: Any) -> 
     return builder.bitcast(value, context.get_value_type(signature.return_type))
 
 
-@_compiles(packs.neighbours, lambda *pair: types.UniTuple(_pack_of(*pair), 2), (types.Array, Pack))
-def _neighbours(context: Any, builder: Any, signature: Any, table: Any, indices: Any) -> Any:
+@_compiles(
+    packs.neighbours,
+    lambda table, keys, lanes: types.UniTuple(_pack_of(table, lanes), 2),
+    (types.Array, types.Array, Lanes),
+)
+def _neighbours(context: Any, builder: Any, signature: Any, table: Any, keys: Any, start: Any) -> Any:
     """Loads both of a lane's numbers at once, and then sorts the firsts from the seconds."""
 
     def shuffled(left: Any, right: Any, order: range) -> Any:
         return builder.shuffle_vector(left, right, ir.VectorType(ir.IntType(32), len(order))(list(order)))
 
-    data, width = context.make_array(signature.args[0])(context, builder, table).data, indices.type.count
-    places = (builder.gep(data, [builder.extract_element(indices, INTEGER(lane))]) for lane in range(width))
+    data, width = context.make_array(signature.args[0])(context, builder, table).data, signature.args[2].width
+    first_key = builder.gep(context.make_array(signature.args[1])(context, builder, keys).data, [start])
+    indices = (
+        builder.and_(builder.load(builder.gep(first_key, [INTEGER(lane)])), INTEGER(255)) for lane in range(width)
+    )
+    places = (builder.gep(data, [index]) for index in indices)
     pair = ir.VectorType(ir.DoubleType(), 2).as_pointer()
     parts = [builder.load(builder.bitcast(place, pair), align=8) for place in places]
     while len(parts) > 2:

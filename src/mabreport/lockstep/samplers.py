@@ -56,24 +56,44 @@ def _point(bits: np.uint64) -> tuple[float, np.uint64]:
     return (2.0 * fraction(bits) - 1.0) * _EDGES[layer], layer
 
 
+@inlined
+def _place_points(stream: Stream) -> int:
+    """Put the `_point` of each lane's bits in `stream.normal`. Gives the flags of those that stick out."""
+    unsettled = 0
+    for start in range(0, stream.lanes, SHORT_PACK):
+        lanes = short_pack_at(start)
+        outer, inner = neighbours(_EDGES, stream.bits, lanes)
+        stream.normal[lanes] = x = (2.0 * fraction(stream.bits[lanes]) - 1.0) * outer
+        unsettled |= flags(abs(x) >= inner) << start
+    return in_use(unsettled, stream.lanes)
+
+
+@inlined
+def _sticks_out(bits: np.uint64) -> bool:
+    x, layer = _point(bits)
+    return bool(abs(x) >= _EDGES[layer + U(1)])
+
+
 @helper
-def _finish_normal(stream: Stream, lane: int, bits: np.uint64) -> float:
+def _finish_normal(stream: Stream, lane: int, bits: np.uint64, u: float) -> float:
+    """Go on from a point that sticks out, given the stream's next uniform."""
     while True:
         x, layer = _point(bits)
-        inner = _EDGES[layer + U(1)]
-        if abs(x) < inner:
-            return x
         while layer == 0:
-            excess = -log(1.0 - uniform(stream, lane)) / _TAIL
+            excess = -log(1.0 - u) / _TAIL
             if excess * excess < -2.0 * log(1.0 - uniform(stream, lane)):
                 return math.copysign(_TAIL + excess, x)
-        low, high = _HEIGHTS[layer], _HEIGHTS[layer + U(1)]
-        height, t = low + uniform(stream, lane) * (high - low), 0.5 * (x * x - inner * inner)
+            u = uniform(stream, lane)
+        inner, low, high = _EDGES[layer + U(1)], _HEIGHTS[layer], _HEIGHTS[layer + U(1)]
+        height, t = low + u * (high - low), 0.5 * (x * x - inner * inner)
         # The curve is at high·e⁻ᵗ. Two bounds on that settle nearly every point, and sooner than exp would.
         below, above = high * ((1.0 - _MARGIN) - t), high * ((1.0 + _MARGIN) - t * (1.0 - 0.5 * t))
         if height < below or (height < above and height < exp(-0.5 * x * x)):
             return x
         bits = raw(stream, lane)
+        if not _sticks_out(bits):
+            return _point(bits)[0]
+        u = uniform(stream, lane)
 
 
 @helper
@@ -81,17 +101,10 @@ def draw_normals(stream: Stream) -> None:
     """Fill `stream.normal` with standard normals."""
     for lanes in packs(stream.lanes):
         stream.bits[lanes] = raw(stream, lanes)
-    unsettled = 0
-    for start in range(0, stream.lanes, SHORT_PACK):
-        lanes = short_pack_at(start)
-        outer, inner = neighbours(_EDGES, stream.bits[lanes] & U(_LAYERS - 1))
-        x = (2.0 * fraction(stream.bits[lanes]) - 1.0) * outer
-        stream.normal[lanes] = x
-        unsettled |= flags(abs(x) >= inner) << start
-    unsettled = in_use(unsettled, stream.lanes)
+    unsettled = _place_points(stream)
     while unsettled:
         lane, unsettled = first_flag(unsettled), unsettled & (unsettled - 1)
-        stream.normal[lane] = _finish_normal(stream, lane, stream.bits[lane])
+        stream.normal[lane] = _finish_normal(stream, lane, stream.bits[lane], uniform(stream, lane))
 
 
 @inlined
@@ -106,6 +119,17 @@ def _offset(shape: Any) -> Any:
     return shape + where(shape < 1.0, 2 / 3, -1 / 3)
 
 
+@inlined
+def _squeezed(d: Any, y: Any, u: Any) -> tuple[Any, Any]:
+    """The candidate d(1 + y)³, and whether the squeeze leaves it in doubt.
+
+    With y = cx, the log of the chance to accept is -3d∫₀ʸ s³/(1 + s) ds, which is at least
+    -¾dy⁴/min(1, 1 + y). That squeeze tightens as the shape grows, where Marsaglia and Tsang's does not.
+    """
+    root = 1.0 + y
+    return d * (root * root * root), u * where(root < 1.0, root, 1.0) <= 0.75 * d * (y * y) * (y * y)
+
+
 @helper
 def _finish_gamma(stream: Stream, lane: int, d: float, c: float, x: float, u: float) -> float:
     while True:
@@ -113,30 +137,41 @@ def _finish_gamma(stream: Stream, lane: int, d: float, c: float, x: float, u: fl
         cube = root * root * root
         if root > 0.0 and log(1.0 - u) < 0.5 * x * x + d * (1.0 - cube + log(cube)):
             return d * cube
-        x, u = _finish_normal(stream, lane, raw(stream, lane)), uniform(stream, lane)
+        bits = raw(stream, lane)
+        x = _finish_normal(stream, lane, bits, uniform(stream, lane)) if _sticks_out(bits) else _point(bits)[0]
+        u = uniform(stream, lane)
+
+
+@inlined
+def _settle_gamma(stream: Stream, lane: int, shape: float, c: float, u: float) -> None:
+    """Finish one lane's variate, given its normal and its uniform."""
+    d, x = _offset(shape), stream.normal[lane]
+    gamma, doubtful = _squeezed(d, c * x, u)
+    stream.gamma[lane] = _finish_gamma(stream, lane, d, c, x, u) if doubtful else gamma
+    if shape < 1.0:
+        stream.gamma[lane] *= exp(max(log(1.0 - uniform(stream, lane)) / shape, -690.0))
 
 
 @helper
 def draw_gammas(stream: Stream, shapes: Row, constants: Row) -> None:
     """Fill `stream.gamma` with gamma variates, by Marsaglia and Tsang's method.
 
-    With y = cx, the log of the chance to accept is -3d∫₀ʸ s³/(1 + s) ds, which is at least
-    -¾dy⁴/min(1, 1 + y). That squeeze tightens as the shape grows, where theirs does not.
+    Each takes a normal and then a uniform. If the normal needs that uniform to finish, the lane draws another.
     """
-    draw_normals(stream)
-    unsettled = 0
+    for lanes in packs(stream.lanes):
+        stream.bits[lanes], stream.spare[lanes] = raw(stream, lanes), uniform(stream, lanes)
+    sticking_out, others = _place_points(stream), 0
     for start in range(0, stream.lanes, PACK):
         lanes = pack_at(start)
-        d, y, u = _offset(shapes[lanes]), constants[lanes] * stream.normal[lanes], uniform(stream, lanes)
-        root = 1.0 + y
-        doubtful = u * where(root < 1.0, root, 1.0) <= 0.75 * d * (y * y) * (y * y)
-        stream.gamma[lanes], stream.spare[lanes] = where(doubtful, -1.0, d * (root * root * root)), u
-        unsettled |= flags(doubtful | (shapes[lanes] < 1.0)) << start
-    unsettled = in_use(unsettled, stream.lanes)
+        shape, y = shapes[lanes], constants[lanes] * stream.normal[lanes]
+        stream.gamma[lanes], doubtful = _squeezed(_offset(shape), y, stream.spare[lanes])
+        others |= flags(doubtful | (shape < 1.0)) << start
+    unsettled = sticking_out
     while unsettled:
         lane, unsettled = first_flag(unsettled), unsettled & (unsettled - 1)
-        if stream.gamma[lane] < 0.0:
-            offset, c = _offset(shapes[lane]), constants[lane]
-            stream.gamma[lane] = _finish_gamma(stream, lane, offset, c, stream.normal[lane], stream.spare[lane])
-        if shapes[lane] < 1.0:
-            stream.gamma[lane] *= exp(max(log(1.0 - uniform(stream, lane)) / shapes[lane], -690.0))
+        stream.normal[lane] = _finish_normal(stream, lane, stream.bits[lane], stream.spare[lane])
+        _settle_gamma(stream, lane, shapes[lane], constants[lane], uniform(stream, lane))
+    unsettled = in_use(others & ~sticking_out, stream.lanes)
+    while unsettled:
+        lane, unsettled = first_flag(unsettled), unsettled & (unsettled - 1)
+        _settle_gamma(stream, lane, shapes[lane], constants[lane], stream.spare[lane])
