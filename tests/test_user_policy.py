@@ -323,7 +323,12 @@ def test_parameters_may_be_text_null_or_lists_and_defaults_any_expression(tmp_pa
     assert played[0]["params"].keys() == {"order", "mode", "cap", "extra"}
 
 
-def test_null_and_text_parameters_can_be_compiled(tmp_path):
+def test_an_array_of_functions_is_left_to_the_interpreter(tmp_path):
+    [run] = runs(tmp_path, "RULES = np.array([lambda: 1])\ndef choose(episode, rng):\n    return RULES[0]()")
+    assert (run["compiled"], pulls(run)) == (False, [0, 50, 0])
+
+
+def test_a_null_parameter_can_be_compiled(tmp_path):
     source = "def choose(episode, rng, arm=None):\n    return 2 if arm is None else arm"
     assert [(run["compiled"], pulls(run)) for run in runs(tmp_path, source)] == [(True, [0, 0, 50])]
 

@@ -3,6 +3,7 @@
 import dis
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -67,7 +68,8 @@ class Translation:
             if name in function.__globals__:
                 namespace[name] = self._translated(function.__globals__[name], name)
         for name, cell, original in zip(code.co_freevars, cells, function.__closure__ or (), strict=True):
-            cell.cell_contents = self._translated(original.cell_contents, name)
+            with suppress(ValueError):  # the cell is still empty
+                cell.cell_contents = self._translated(original.cell_contents, name)
         copy.__defaults__ = tuple(self._translated(each, "a default") for each in function.__defaults__ or ()) or None
         copy.__kwdefaults__ = {
             key: self._translated(each, key) for key, each in (function.__kwdefaults__ or {}).items()
@@ -118,7 +120,7 @@ def _meaning(code: CodeType) -> object:
 
 def _described(value: Any, name: str) -> object:
     """What tells this global from any other value, if compiled code can use it at all."""
-    if isinstance(value, _CONSTANTS):
+    if isinstance(value, _CONSTANTS) and not (isinstance(value, np.ndarray) and value.dtype.hasobject):
         return pickle.dumps(value)
     if isinstance(value, tuple):
         return [getattr(value, "_fields", None), [_described(item, name) for item in value]]
