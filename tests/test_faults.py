@@ -209,3 +209,11 @@ def test_watching_rebuilds_on_save_and_survives_a_broken_study(built):
     assert "no number" in process.log.read_text()
     assert "p.py:P is interpreted" in process.log.read_text()
     assert json.loads((built / "results/study/results.json").read_bytes())["agents"][0]["final"]["regret"]["mean"] == 0
+
+
+def test_a_wrong_figure_style_is_refused_before_any_job(tmp_path):
+    (tmp_path / "paper.mplstyle").write_text("font.size: 8\nfigure.figsise: 3, 2\n")
+    save(tmp_path, study(figure_style="paper.mplstyle"))
+    output = mabreport(tmp_path, "run", status=1)
+    assert "figure_style, line 2: matplotlib has no setting `figure.figsise`" in output
+    assert not list(tmp_path.rglob("*.npz")) and not jobs_in(output)

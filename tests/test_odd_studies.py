@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from helpers import THREE_ARMS, greedy, parts_of, rendered, study, words_of
 
+from mabreport import MabreportError, evaluate
+
 UCB = {"policy": "ucb"}
 
 
@@ -79,3 +81,8 @@ def test_a_users_parameter_may_be_called_environment(tmp_path):
 def test_latex_has_the_steps_that_were_played():
     files = rendered(parts_of(study(UCB, environment=THREE_ARMS | {"steps": 7, "episodes": 3})))
     assert b"\\def\\mabsteps{7}\n\\def\\mabepisodes{3}" in files["values.tex"]
+
+
+def test_environments_under_their_names_are_told_how_to_be_listed():
+    with pytest.raises(MabreportError, match=r"under their names[\s\S]*`- label: easy`"):
+        evaluate({"environments": {"easy": THREE_ARMS}, "agents": [UCB]})

@@ -47,6 +47,9 @@ def read_entries(settings: Json, logs: Logs, document: Document) -> list[Entry]:
 
 
 def _read_entry(given: Json, logs: Logs, document: Document, location: Location) -> Entry:
+    if given and all(isinstance(value, dict) and "kind" in value for value in given.values()):
+        remedy = f"List them under `environments:`, each starting like `- label: {next(iter(given))}`."
+        raise document.error(location[:1], "has environments under their names", remedy)
     kind = in_any_case(given.get("kind"), KINDS)
     if not isinstance(kind, str) or kind not in KINDS:
         raise document.error((*location, "kind"), f"is {shown(kind)}", suggest(kind, KINDS))

@@ -95,7 +95,7 @@ def prior_sections(kind: str) -> dict[type[Prior], type[Section]]:
     beta = section(
         "beta_prior",
         alpha=(shape, REQUIRED, "The Beta distribution's first parameter."),
-        beta=(shape, REQUIRED, "Its second parameter."),
+        beta=(shape, REQUIRED, "The Beta distribution's second parameter."),
     )
     bounded: dict[type[Prior], type[Section]] = {UniformPrior: uniform, BetaPrior: beta}
     return {NormalPrior: normal, **bounded} if KINDS[kind].unbounded else bounded

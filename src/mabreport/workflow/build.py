@@ -13,6 +13,7 @@ from typing import Any
 from snakemake.io import ancient
 
 from mabreport.core.errors import MabreportError, StudyError
+from mabreport.core.fingerprint import fingerprint
 from mabreport.study.inspection import inspect_policies
 from mabreport.study.load import load_study
 from mabreport.workflow import planning, publishing, records, staleness, store
@@ -51,6 +52,8 @@ class Build:
         if {"{", "}"} & set(study.name):
             problem = f"{source}: Snakemake would take the braces in “{study.name}” for a wildcard."
             raise StudyError(f"{problem}\n  Name the results folder with a line such as `name: pilot`.")
+        if study.figure_style:
+            _check_style_once(study.figure_style, cache)
         return planning.make_plan(study, source, located(f"{STORE}/"), located(f"results/{study.name}/"))
 
     @property
@@ -167,3 +170,12 @@ def _refusals() -> Iterator[None]:
     except (MabreportError, OSError) as error:
         say([str(error)])
         sys.exit(1)
+
+
+def _check_style_once(style: str, cache: Path) -> None:
+    """Before anything is simulated. It needs matplotlib, which a build with no change must not wait for."""
+    if not (checked := cache / f"{fingerprint(style)}.style").exists():
+        from mabreport.exhibits.style import check_style
+
+        check_style(style)
+        checked.touch()
