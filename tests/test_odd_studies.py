@@ -86,3 +86,16 @@ def test_latex_has_the_steps_that_were_played():
 def test_environments_under_their_names_are_told_how_to_be_listed():
     with pytest.raises(MabreportError, match=r"under their names[\s\S]*`- label: easy`"):
         evaluate({"environments": {"easy": THREE_ARMS}, "agents": [UCB]})
+
+
+def test_among_many_agents_every_sweep_keeps_its_name_and_a_colour_of_its_own():
+    sweeps = UCB | {"c": [0.1 * n for n in range(1, 11)]}, greedy([0.7, 0.8, 0.9, 1], initial=[0, 1, 2])
+    lines = evaluate(study(*sweeps, steps=50, episodes=100)).figure("parameters").legends[0]
+    labels = [text.get_text() for text in lines.get_texts()]
+    assert sorted(labels) == ["UCB by c", *(f"ε-greedy by ε, initial = {initial}" for initial in range(3))]
+    assert len({line.get_color() for line in lines.get_lines()}) == 4
+
+
+def test_the_decisions_regret_axis_starts_at_zero():
+    results = evaluate(study(greedy([0.99, 1]), environment=THREE_ARMS | {"delay": 5}))
+    assert results.figure("decision").axes[0].get_xlim()[0] <= 0

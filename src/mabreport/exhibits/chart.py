@@ -59,7 +59,7 @@ def _range(axis: str, panels: Sequence[Panel]) -> Range:
 
 
 def _chart(panel: Panel, x_range: Range, y_range: Range) -> Chart:
-    y_range = panel.y_range or y_range
+    x_range, y_range = panel.x_range or x_range, panel.y_range or y_range
     if panel.has_rows:
         return _chart_in_rows(panel, y_range)
     x = _x_axis(panel, x_range, 3 if panel.small else 6)

@@ -77,6 +77,7 @@ class Panel:
     y_range: tuple[float, float] | None = None
     small: bool = False
     marks: tuple[Mark, ...] = ()
+    x_range: tuple[float, float] | None = None
 
     def has_only(self, *styles: Style) -> bool:
         """Whether there are series, and each has one of these styles."""

@@ -67,6 +67,12 @@ def _dot(view: EnvironmentView, run: RunView, x: float, rate: Rate) -> Series:
     return lines.styled(view, run, Series(run.label, [x], share, style="dots", low=low, high=high))
 
 
+def _from_zero(highest: float) -> tuple[float, float]:
+    """An axis that started at the lowest dot would make any difference look large."""
+    top = 1.1 * highest or 1.0
+    return -top / 50, top
+
+
 class Decision(Section[View]):
     name, title = "decision", "The decision"
     level = LEVEL
@@ -171,9 +177,10 @@ class Decision(Section[View]):
         panels = []
         for view in views[: lines.MOST_DRAWN]:
             dots = [_dot(view, run, run.final.regret.mean, _of(run).wrong_pick) for run in lines.drawn(view)]
-            top = 1.1 * max(series.high[0] for series in dots)
-            panel = Panel(view.named.id, "regret", "wrong picks, % of episodes", dots, y_range=(-top / 50, top))
-            panels.append(replace(panel, title=view.label, small=len(views) > 2) if self.view.several else panel)
+            title, small = view.label if self.view.several else "", len(views) > 2
+            y_label = "wrong picks, %" if small else "wrong picks, % of episodes"
+            across, up = _from_zero(max(dot.x[0] for dot in dots)), _from_zero(max(dot.high[0] for dot in dots))
+            panels.append(Panel(view.named.id, "regret", y_label, dots, title, x_range=across, y_range=up, small=small))
         return Figure(
             "decision",
             "Regret against wrong picks",
@@ -190,13 +197,13 @@ class Decision(Section[View]):
         if self.view.several or self._with_a_choice or not rates:
             return None
         dots = [replace(_dot(view, run, row, rate), legend=False) for row, (run, rate) in enumerate(rates.items())]
-        top, labels = 1.1 * max(100 * LEVEL, *(dot.high[0] for dot in dots)), [run.label for run in rates]
+        span, labels = _from_zero(max(100 * LEVEL, *(dot.high[0] for dot in dots))), [run.label for run in rates]
         return Figure(
             "decision",
             "False alarms",
             f"The arms are equal, so the usual test should be significant in at most {LEVEL:.0%} of episodes. "
             "Bars are 95% intervals.",
-            [Panel("all", "agent", "false alarms, % of episodes", dots, x_names=labels, y_range=(-top / 50, top))],
+            [Panel("all", "agent", "false alarms, % of episodes", dots, x_names=labels, y_range=span)],
         )
 
     def _by_agent(self) -> Table:
@@ -245,4 +252,5 @@ class Decision(Section[View]):
                 columns.estimates("Bias", biases),
                 columns.estimates("Coverage", coverages),
             ],
+            front=("Agent", "Arm", "Bias"),
         )

@@ -30,9 +30,11 @@ class Findings(Section[EnvironmentView]):
 
 
 def mentioned_by(lead: Lead) -> list[RunView]:
-    """All that the finding may name. Runs that are provably behind go by their number if there are many."""
-    behind = [] if lead.proven or lead.behind_on_average[3:] else lead.behind_on_average
-    groups = (lead.leaders, lead.behind_in_most_episodes, lead.not_separated, lead.usually_ahead, behind)
+    """The runs that lead.html.j2 names."""
+    usually_behind, usually_ahead = lead.behind_in_most_episodes, lead.usually_ahead
+    if_few = (usually_behind[2:], usually_ahead[1:], [] if lead.proven else lead.behind_on_average)
+    groups = [lead.leaders, usually_behind[:2], lead.level, usually_ahead[:1]]
+    groups += [runs for runs in if_few if len(runs) <= lead.few]
     return [run for group in groups for run in group[:MOST_LISTED]]
 
 

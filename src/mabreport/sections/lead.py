@@ -7,6 +7,8 @@ from mabreport.core.notation import counted
 from mabreport.sections.view import EnvironmentView, RunView
 from mabreport.simulation.recording import KEPT_EPISODES
 
+FEW = 3
+"""The finding gives only the number of more runs than this, unless they contend for the lead."""
 LOOSE_CEILING = 1.5
 """A regret is quoted with its upper bound where that is this many times the end of its t interval."""
 
@@ -14,6 +16,7 @@ LOOSE_CEILING = 1.5
 @dataclass(frozen=True)
 class Lead:
     view: EnvironmentView
+    few = FEW
 
     @property
     def leader(self) -> RunView:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mabreport.analysis.comparison import Sweep
 from mabreport.core.notation import listed
-from mabreport.exhibits.figure import AGENT_COLOURS, INK, Figure, Mark, Panel, Series
+from mabreport.exhibits.figure import AGENT_COLOURS, GREY, INK, Figure, Mark, Panel, Series
 from mabreport.exhibits.table import Table, numbers, words
 from mabreport.sections import columns, lines
 from mabreport.sections.base import Section
@@ -38,6 +38,20 @@ def regret_series(label: str, xs: Sequence[float], runs: Sequence[RunView], step
     regrets = [runs[place].at(step).regret if step else runs[place].final.regret for place in order]
     low, high = np.array([regret.ci for regret in regrets], float).T
     return Series(label, [xs[place] for place in order], [regret.mean for regret in regrets], INK, "joined", low, high)
+
+
+def _told_apart(curves: list[tuple[Series, Series]], levels: list[Series]) -> list[Series]:
+    """Each curve, which comes plain and in its best agent's look, and then the levels.
+
+    A curve keeps that look unless it is grey or taken, as it can be among many agents.
+    """
+    series = list(levels)
+    for number, (plain, styled) in enumerate(curves):
+        free = [colour for colour in AGENT_COLOURS if all(line.colour != colour for line in series)]
+        if styled.colour not in free and (free or styled.colour == GREY):
+            styled = replace(plain, colour=(free or AGENT_COLOURS)[0], dashes=number % len(AGENT_COLOURS))
+        series.insert(number, styled)
+    return series
 
 
 @dataclass(frozen=True)
@@ -176,7 +190,8 @@ class Sweeps(Section[EnvironmentView]):
             for run in lines.drawn(self.view)
             if run not in placed
         ]
-        series = [lines.styled(self.view, run, line) for run, line in curves + levels]
+        level_lines = [lines.styled(self.view, run, line) for run, line in levels]
+        series = _told_apart([(line, lines.styled(self.view, run, line)) for run, line in curves], level_lines)
         x_label = listed(list(dict.fromkeys(layout.x_label for layout in layouts)), last="or")
         level_note = " A level line is an agent that has no place on the horizontal axis." if levels else ""
         return Figure(
