@@ -7,7 +7,7 @@ import numpy as np
 from mabreport.lockstep.block import Arms, Block, last_known
 from mabreport.lockstep.elementary import log
 from mabreport.lockstep.jit import helper, inlined
-from mabreport.lockstep.packs import Pack, packs, sqrt, where
+from mabreport.lockstep.packs import Pack, packs, sqrt
 from mabreport.lockstep.picking import pick_highest
 from mabreport.policies.base import FastForm, Parameter, Policy, State
 from mabreport.policies.landmarks import every_arm_played
@@ -18,21 +18,24 @@ from mabreport.policies.plain.past import Past
 @inlined
 def _index(source: tuple[Arms, State, float], k: int, lanes: slice) -> Pack:
     arms, state, bonus = source
-    width = state.arms[k].width[lanes]
-    return where(width > 0.0, arms[k].estimate[lanes] + bonus * width, math.inf)
+    return arms[k].estimate[lanes] + bonus * state.arms[k].width[lanes]
 
 
 @helper
 def choose(block: Block, arms: Arms, state: State) -> None:
+    for k in range(len(arms) if block.step == 1 else 0):
+        for lanes in packs(block.lanes):
+            state.arms[k].width[lanes] = math.inf
     bonus = state.params.c * math.sqrt(log(block.step))
-    pick_highest(block, len(arms), _index, (arms, state, bonus))
+    pick_highest(block, len(arms), _index, (arms, state, bonus or 1.0))  # 0·∞ would be NaN
 
 
 @helper
 def observe(block: Block, arms: Arms, state: State) -> None:
-    """Keep each arm's width, 1/√n. It stays zero while the arm is unplayed."""
+    """Keep each arm's width: ∞ while it is unplayed, and then 1/√n, or 0 if c is."""
+    scale = 1.0 if state.params.c else 0.0
     for lanes in packs(block.lanes):
-        block.spare[lanes] = 1.0 / sqrt(block.last_count[lanes])
+        block.spare[lanes] = scale / sqrt(block.last_count[lanes])
     for lane in range(block.lanes):
         last_known(block, state.arms, lane).width[lane] = block.spare[lane]
 
