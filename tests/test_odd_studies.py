@@ -99,3 +99,14 @@ def test_among_many_agents_every_sweep_keeps_its_name_and_a_colour_of_its_own():
 def test_the_decisions_regret_axis_starts_at_zero():
     results = evaluate(study(greedy([0.99, 1]), environment=THREE_ARMS | {"delay": 5}))
     assert results.figure("decision").axes[0].get_xlim()[0] <= 0
+
+
+def test_a_sweep_whose_values_all_tie_marks_none_as_the_lowest():
+    for pulls, is_marked in (([50, 60], False), ([2, 60], True)):
+        files = rendered(parts_of(study({"policy": "explore_first", "pulls": pulls}, steps=90)))
+        assert (b"lowest: pulls" in files["figures/sweep-90.svg"]) == is_marked
+
+
+def test_a_wrong_pick_is_explained_where_the_means_move():
+    moving = THREE_ARMS | {"changes": [{"step": 9, "means": [0.7, 0.5, 0.3]}]}
+    assert "the best arm is that of the last step" in page_of(study(UCB, environment=moving, steps=20, episodes=5))

@@ -106,6 +106,10 @@ class Decision(Section[View]):
         return names.pop() if len(names) == 1 else "each environment's first arm"
 
     @property
+    def means_move(self) -> bool:
+        return any(view.experiment.environment.means_move for view in self.view.environments)
+
+    @property
     def has_tests(self) -> bool:
         return any(_of(run).significant for run in self.view.runs)
 

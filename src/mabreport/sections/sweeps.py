@@ -148,6 +148,7 @@ class Sweeps(Section[EnvironmentView]):
                 series = [replace(line, colour=AGENT_COLOURS[n], dashes=n) for n, line in enumerate(series)]
             (winner,) = self._runs([best.agent])
             value = naming.settings_text(winner.run.agent, [layout.along])
+            all_tie = len({run.at(best.step).regret.mean for run in layout.runs}) == 1
             mark = Mark(f"lowest: {value}", layout.x(winner), winner.at(best.step).regret.mean)
             panel = Panel(
                 str(best.step),
@@ -157,7 +158,7 @@ class Sweeps(Section[EnvironmentView]):
                 f"Up to step {best.step:,}",
                 log_x=not layout.x_names and spans_decades(layout.values),
                 x_names=layout.x_names,
-                marks=(mark,) if any(winner in runs for _, runs in drawn) else (),
+                marks=(mark,) if not all_tie and any(winner in runs for _, runs in drawn) else (),
             )
             panels.append(panel)
         cut = (
