@@ -21,11 +21,11 @@ from mabreport.workflow.caches import DraftCache
 from mabreport.workflow.code import MODULES
 from mabreport.workflow.console import Brevity, say
 from mabreport.workflow.engine import Engine
+from mabreport.workflow.execution import Execution
 from mabreport.workflow.launch import LOCKED_VARIABLE, hide_interrupt_traceback
 from mabreport.workflow.plan import Job, Plan
 from mabreport.workflow.receipt import Receipt
 from mabreport.workflow.request import read_request
-from mabreport.workflow.session import Session
 from mabreport.workflow.store import STORE
 
 
@@ -79,12 +79,12 @@ class Build:
 
     def announce(self) -> None:
         """Say how much there is to do, and show progress from now on."""
-        self._session.announce(self._engine.scheduled())
+        self._execution.announce(self._engine.scheduled())
 
     def script(self, name: str, wildcards: Any, log: Any) -> None:
         """Run the job through scripts/NAME in a warm worker."""
         assert name == f"{self._job(wildcards).rule}.py"
-        self._session.do(self._job(wildcards), Path(log[0]))
+        self._execution.do(self._job(wildcards), Path(log[0]))
 
     def confirm(self, output: Any, log: Any) -> None:
         """Fail unless `render` has written this figure or table."""
@@ -93,16 +93,16 @@ class Build:
         if str(name) not in written and not (self.plan.folder / name).exists():
             beside = ", ".join(Path(other).name for other in written if Path(other).parent == name.parent) or "nothing"
             hint = " PDF figures need `pdf: true` in the study." if name.suffix == ".pdf" else ""
-            self._session.fail(f"The study makes no {output[0]}.{hint}\n  In that folder it makes {beside}.")
+            self._execution.fail(f"The study makes no {output[0]}.{hint}\n  In that folder it makes {beside}.")
 
     def _job(self, wildcards: Any) -> Job:
         return self.plan.jobs[wildcards.get("key", self.plan.render.key)]  # render's outputs have plain names
 
     @cached_property
-    def _session(self) -> Session:
-        session = Session(self.plan, self._brevity)
-        atexit.register(session.close)
-        return session
+    def _execution(self) -> Execution:
+        execution = Execution(self.plan, self._brevity)
+        atexit.register(execution.close)
+        return execution
 
     def _begin(self) -> None:
         """Called as Snakemake builds the graph of jobs, which is when it first shows whether any will be run."""
@@ -112,7 +112,7 @@ class Build:
         held_by_caller = LOCKED_VARIABLE in os.environ  # and that caller will read the store
         with _refusals():
             if self._engine.executes:
-                self._session.stop_on_interrupt()
+                self._execution.stop_on_interrupt()
                 if not held_by_caller:
                     _hold_until_exit(plan.store.resolve())
                     self._engine.forget_files()
@@ -139,7 +139,7 @@ class Build:
         plan = self.plan
         plan.write()
         atexit.register(self._conclude)
-        self._session.pool.warm_up(rules)
+        self._execution.pool.warm_up(rules)
         os.environ[self._plan_variable] = str(plan.path)
         plan.problems.unlink(missing_ok=True)
         records.remember(plan, trial=bool(self._request.overrides))
@@ -147,7 +147,7 @@ class Build:
         self._engine.tune()
 
     def _conclude(self) -> None:
-        if self._session.conclude() and not self._engine.is_module and not self._brevity.failing:
+        if self._execution.conclude() and not self._engine.is_module and not self._brevity.failing:
             os._exit(1)  # the target was a file of the results, so `check` has not run
 
 

@@ -22,8 +22,8 @@ from mabreport.workflow.receipt import Receipt
 MOST_PROBLEMS_SHOWN = 5
 
 
-class Session:
-    _interruptible: ClassVar[list["Session"]] = []
+class Execution:
+    _interruptible: ClassVar[list["Execution"]] = []
     """A workflow has one for each module."""
 
     def __init__(self, plan: Plan, brevity: Brevity) -> None:
@@ -72,15 +72,15 @@ class Session:
 
     def stop_on_interrupt(self) -> None:
         """Snakemake waits for running jobs after Ctrl-C, so end them."""
-        Session._interruptible.append(self)
-        signal.signal(signal.SIGINT, Session._interrupt)
+        Execution._interruptible.append(self)
+        signal.signal(signal.SIGINT, Execution._interrupt)
 
     @staticmethod
     def _interrupt(number: int, frame: FrameType | None) -> None:
         logging.getLogger("asyncio").disabled = True  # it would report the tasks that are cut short
-        for session in Session._interruptible:
-            session._brevity.interrupted = True
-            session.pool.stop()
+        for execution in Execution._interruptible:
+            execution._brevity.interrupted = True
+            execution.pool.stop()
         raise KeyboardInterrupt
 
     def close(self) -> None:
