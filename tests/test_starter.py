@@ -7,7 +7,7 @@ import shutil
 import zipfile
 
 import pytest
-from helpers import ROOT, mabreport, replace_in, words_of
+from helpers import ROOT, mabreport, parts_of, rendered, replace_in, words_of
 
 from mabreport import evaluate
 from mabreport.core.errors import MabreportError
@@ -98,3 +98,10 @@ def test_the_commands_of_the_docs_lead_from_a_log_to_a_frozen_report(tmp_path):
         frozen = [snapshot.read(name) for name in snapshot.namelist()]
     built = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
     assert not any(b"a private note" in content for content in frozen + built)
+
+
+def test_the_starter_text_still_works_once_the_study_has_several_environments(tmp_path):
+    start(tmp_path, None)
+    replace_in(tmp_path / "study.yaml", "means: [0.3, 0.5, 0.7]", "means: [[0.3, 0.7], [0.5, 0.6]]")
+    words = words_of(rendered(parts_of(tmp_path / "study.yaml"))["report.html"])
+    assert words.count("the lowest regret of this sample is") == 2

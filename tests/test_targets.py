@@ -105,7 +105,7 @@ def test_forcing_a_rule_reruns_all_that_follows(built):
 
 def test_the_graph_the_dry_run_and_the_logs_name_the_agent(built):
     save(built, SMALL | {"seed": 5})
-    assert "agent: epsilon-greedy-epsilon-0.25" in snakemake(built, "--dag")
+    assert snakemake(built, "--dag").count("agent: epsilon-greedy-epsilon-0.25") == 3
     assert snakemake(built, "--dry-run").count("wildcards: agent=epsilon-greedy-epsilon-0.25") == 3
     for rule in ("simulate", "reduce", "plot"):
         (log,) = built.glob(f".mabreport/logs/{rule}/*-0.25.*")

@@ -1,12 +1,16 @@
-"""For each agent, such as each ε, in each environment: simulate → reduce → plot."""
+"""For each agent, such as each ε, in each environment: simulate → reduce → plot.
+
+{agent} is the agent's name and then the job's key, as in epsilon-greedy-epsilon-0.25.3cd220fbece0b79b7d78. Were they
+two wildcards, `--dag` would show the name on the first job only.
+"""
 
 
 rule simulate:
     """One shard of an agent's episodes."""
     output:
-        recording=".mabreport/simulate/{agent}.{key}.npz",
+        recording=".mabreport/simulate/{agent}.npz",
     log:
-        ".mabreport/logs/simulate/{agent}.{key}.log",
+        ".mabreport/logs/simulate/{agent}.log",
     resources:
         mem_mb=1000,
         runtime=BUILD.minutes,
@@ -19,9 +23,9 @@ rule reduce:
     input:
         recordings=BUILD.outputs_of("simulate"),
     output:
-        statistics=".mabreport/reduce/{agent}.{key}.npz",
+        statistics=".mabreport/reduce/{agent}.npz",
     log:
-        ".mabreport/logs/reduce/{agent}.{key}.log",
+        ".mabreport/logs/reduce/{agent}.log",
     localrule: True
     resources:
         mem_mb=1000,
@@ -34,9 +38,9 @@ rule plot:
     input:
         statistics=BUILD.outputs_of("reduce"),
     output:
-        figures=".mabreport/plot/{agent}.{key}.npz",
+        figures=".mabreport/plot/{agent}.npz",
     log:
-        ".mabreport/logs/plot/{agent}.{key}.log",
+        ".mabreport/logs/plot/{agent}.log",
     localrule: True
     resources:
         mem_mb=500,

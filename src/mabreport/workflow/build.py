@@ -96,7 +96,8 @@ class Build:
             self._execution.fail(f"The study makes no {output[0]}.{hint}\n  In that folder it makes {beside}.")
 
     def _job(self, wildcards: Any) -> Job:
-        return self.plan.jobs[wildcards.get("key", self.plan.render.key)]  # render's outputs have plain names
+        name = wildcards.get("agent") or wildcards.get("key", self.plan.render.key)  # render's outputs have plain names
+        return self.plan.jobs[name.rpartition(".")[2]]
 
     @cached_property
     def _execution(self) -> Execution:
