@@ -88,6 +88,7 @@ def test_a_policy_outside_the_study_brings_the_helpers_beside_it(tmp_path):
         ("os.environ.get('ARM')", "line 4: it reads the environment variable ARM"),
         ("os.getenv('HOME')", "line 4: it reads the environment variable HOME"),
         ("'ARM' in os.environ", "line 4: it reads the environment variable ARM"),
+        ("x = os.environ.setdefault('ARM', '1')", "line 4: it reads the environment variable ARM"),
         ("dict(os.environ)", "line 4: it reads the environment variables"),
         ("open('arm.txt').read(); open('arm.txt', 'w')", r"it writes arm\.txt, which it also reads"),
         ("open('n.txt', 'a').close(); open('n.txt')", r"it reads n\.txt, which it also writes"),
@@ -99,6 +100,11 @@ def test_all_else_that_is_read_is_refused(tmp_path, line, message):
     (tmp_path / "study/link.txt").symlink_to(tmp_path / "secret.txt")
     refused(tmp_path / "study", line.replace("ROOT", repr(str(tmp_path))) + "\nARM = 0" + CHOOSE, message)
     assert (tmp_path / "study/arm.txt").read_text() == "1"
+
+
+def test_a_policy_may_give_a_variable_a_default(tmp_path):
+    source = "os.environ.setdefault('MY_THREADS', '1')\nos.environ.setdefault('PATH', '')\nARM = 1"
+    assert pulls(runs(tmp_path, source + CHOOSE)[0]) == [0, 50, 0]
 
 
 def test_a_file_that_is_first_read_after_the_trial_stops_the_run(tmp_path):

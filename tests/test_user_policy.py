@@ -87,7 +87,7 @@ def test_the_stand_ins_stay_compiled_and_heed_size(tmp_path):
 def test_compiled_code_that_differs_from_python_late_in_an_episode_is_not_used(tmp_path):
     source = """
         def choose(episode, rng):
-            return int(round(2.675, 2) == 2.67) if episode.step > 900 else 0
+            return int(2**53 + 1 > 2.0**53) if episode.step > 900 else 0
     """
     [run] = runs(tmp_path, source, steps=1000)
     assert (run["compiled"], pulls(run)) == (False, [900, 100, 0])
@@ -99,7 +99,7 @@ def test_a_near_tie_is_excused(tmp_path):
             if episode.step % 40:
                 return episode.step % 3
             scores = episode.estimates[:2] - episode.estimates[1::-1]
-            scores[1] += 1e-14 if round(2.675, 2) == 2.67 else -1e-14  # Numba rounds this the other way
+            scores[1] += 1e-14 if 2**53 + 1 > 2.0**53 else -1e-14  # Numba compares these as floats
             return np.argmax(scores)
     """
     assert code_of(tmp_path, source, environment={"kind": "bernoulli", "means": [1, 1, 1]}).compiled
@@ -129,7 +129,16 @@ RARE = """
         if fault == 8:
             episode.memory[3] = np.exp(float(n))
             return 0
-        return n
+        a, whole = episode.memory[:3], episode.pulls.copy()
+        if fault == 10:
+            return (whole ** int(x))[0]
+        if fault == 11:
+            a[1:] += a[:-1]
+        if fault == 12:
+            whole[0] = math.nan
+        if fault == 13:
+            return len(a[whole[:2] > 0])
+        return n if fault == 9 else 0
 """
 
 
@@ -142,10 +151,14 @@ RARE = """
         (3, r", line 15: {}OverflowError"),
         (4, r", line 17: {}IndexError"),
         (5, r", line 19: {}a NaN decides the arm"),
-        (6, r": {}compiled code cannot follow Python: .*negative whole power"),
-        (7, r": {}compiled code cannot follow Python: .*64 bits"),
+        (6, r": {}compiled code cannot follow Python: .*negative whole power.\n.*Add `COMPILE = False`"),
+        (7, r": {}compiled code cannot follow Python: .*64 bits.\n.*Add `COMPILE = False`"),
         (8, r", line 25: {}a number that the policy keeps has overflowed"),
         (9, r": {}choose returned 7777, but the arms are numbered 0 to 2"),
+        (10, r", line 29: {}ValueError: Integers to negative"),
+        (11, r": {}compiled code cannot follow Python: .*a part of itself"),
+        (12, r", line 33: {}ValueError: cannot convert float NaN"),
+        (13, r", line 35: {}IndexError"),
     ],
 )
 def test_compiled_code_stops_at_a_fault_that_no_sample_saw(tmp_path, fault, message):
@@ -153,6 +166,25 @@ def test_compiled_code_stops_at_a_fault_that_no_sample_saw(tmp_path, fault, mess
     assert run.agent.code.compiled
     with pytest.raises(MabreportError, match=r"mine\.py" + message.format("at step 7,777 of episode 3, ")):
         simulate(run.experiment, run.agent, range(2, 6))
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        ("n = int(round(2.675, 2) == 2.67)", "rounds to a number of digits"),
+        ("n = int(~(n > 0))", "does arithmetic on booleans"),
+        ("n = (episode.pulls[0] > 0) + (episode.pulls[1] > 0)", "does arithmetic on booleans"),
+        ("n = int(np.float32(n) * 0.1)", "does arithmetic on a float32 number"),
+        ("n = int(isinstance(episode.pulls[0], int))", "calls isinstance"),
+        ("n = {n, 8}.pop()", "makes a set"),
+        ("try: n = int(1 / episode.estimates[0])\n        except Exception: pass", "catches errors"),
+    ],
+)
+def test_what_numba_does_otherwise_rules_out_compiling_in_any_branch(tmp_path, statement, reason):
+    source = (
+        f"def choose(episode, rng):\n    n = episode.step\n    if n == 7777:\n        {statement}\n    return n % 3"
+    )
+    assert re.match(rf"it {reason} \(mine\.py, line [78]\)", code_of(tmp_path, source).reason)
 
 
 def test_a_recorded_decision_can_be_imposed(tmp_path):

@@ -185,7 +185,7 @@ def test_the_global_generators_are_seeded_at_import(tmp_path):
         ("x = random.Random().random()", "line 5: .*without a seed"),
         ("np.random.seed(); x = 0", "line 5: .*without a seed"),
         ("x = os.urandom(1)[0]", "line 5: .*without a seed"),
-        ("import time; x = time.time() // 10**6", "line 5: it does not repeat: it reads the clock"),
+        ("import time; x = time.time() // 10**6", "line 5: .*it does not repeat: it reads the clock"),
         ("import datetime; x = datetime.datetime.now().year", "line 5: .*reads the clock"),
         ("import tempfile; x = ord(next(tempfile._RandomNameSequence())[0])", "line 5: .*without a seed"),
         ("np.calls = x = getattr(np, 'calls', 0) + 1", "it does not repeat: the same episode"),
@@ -213,6 +213,42 @@ def test_a_profiler_outlasts_a_trial(tmp_path):
     with cProfile.Profile() as profiler:
         runs(tmp_path, "class Mine:\n    def choose(self):\n        return 0", policy="mine.py:Mine")
         assert sys.getprofile() is profiler
+
+
+TIMED = """
+    import datetime, time
+    from timeit import default_timer as timer
+    STARTED = time.time()
+    class Mine:
+        spent, laps, arm = 0, [], 1
+        def pick(self, start=0):
+            return self.arm + start
+        def choose(self):
+            start = timer()
+            arm = self.pick()
+            self.spent += timer() - start
+            self.laps.append(time.time() - STARTED)
+            if self.laps[-1] > 60:
+                print(f"{datetime.datetime.now():%H:%M} {self.spent / len(self.laps):.3f}")
+                LINE
+            return arm
+"""
+
+
+def test_a_policy_may_time_and_log_itself(tmp_path, monkeypatch):
+    source = TIMED.replace("LINE", "self.spent = 0")
+    assert pulls(runs(tmp_path, source, policy="mine.py:Mine")[0]) == [0, 50, 0]
+    assert pulls(evaluated(cell(source.replace("STARTED", "_"), monkeypatch)["Mine"])[0]) == [0, 50, 0]
+
+
+@pytest.mark.parametrize("line", ["return 0", "arm = 0", "self.arm = 0", "random.random()", "print(self.pick())"])
+def test_the_time_may_not_decide_even_in_a_branch_that_is_not_taken(tmp_path, line):
+    refused(tmp_path, TIMED.replace("LINE", line), r"(?s)line 6: .*reads the clock.*see mine", policy="mine.py:Mine")
+
+
+def test_a_clock_that_is_first_read_after_the_trial_stops_the_run(tmp_path):
+    source = "import time\ndef choose(episode, rng):\n    return int(time.time() < 0) if episode.step == 6000 else 0"
+    refused(tmp_path, source, "line 6: at step 6,000 of episode 1, it does not repeat: it reads the clock", steps=6000)
 
 
 def test_a_log_may_read_the_clock(tmp_path):

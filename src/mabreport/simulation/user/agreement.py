@@ -1,15 +1,13 @@
 """Holds compiled code against Python: the same state and the same random numbers must give the same choice."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mabreport.core.errors import PolicyError
-from mabreport.lockstep.block import LANES
 from mabreport.simulation.user import nan_watch
 from mabreport.simulation.user.blame import FAULTS, Refusal, overflowed
-from mabreport.simulation.user.compiled import BEFORE, WITNESSED_STEP, CompiledPolicy, Overflowed
+from mabreport.simulation.user.compiled import WITNESSED_STEP, CompiledPolicy, Overflowed
 from mabreport.simulation.user.global_generators import (
     drawing_as_numba,
     numba_states,
@@ -23,46 +21,51 @@ from mabreport.simulation.user.translation import NotCompiled
 
 FIRST_STEPS, LATER_STEPS, EPISODES_AT_A_STEP = 100, 150, 4
 """The sample: all of the first steps, later ones spread to the last, and a few episodes at each."""
-MOST_STEPS = 5_000_000
-"""Fewer episodes than a block are played where they would together be longer than this."""
+MOST_EPISODES, MOST_STEPS = 16, 5_000_000
+"""The episodes that take turns in the sample. They are fewer where they would together be longer than this."""
 ROUNDING, NUDGES, MOST_NEAR_TIES = 1e-9, 40, 0.1
 _RNG = np.random.Generator(np.random.SFC64(0))
 """Python's generator, which each comparison sets to the state of the compiled code's."""
 
 
-@dataclass(frozen=True)
 class _Moment:
     """All that one call of a compiled policy starts from."""
 
-    episode: Episode
-    rng: Any
-    global_states: list[Any]
+    def __init__(
+        self, compiled: CompiledPolicy, step: int, lane: int, last_arm: int, last_reward: float, generator_id: int
+    ) -> None:
+        self.compiled, (pulls, estimates, self.live_memory) = compiled, compiled.row(lane)
+        pulls.setflags(write=False), estimates.setflags(write=False)
+        steps, memory = compiled.experiment.steps, self.live_memory.copy()
+        self.episode = Episode(step, steps, pulls, estimates, last_arm, last_reward, memory)
+        self.rng, self.global_states = object_at(generator_id).bit_generator.state, numba_states()
 
-    @staticmethod
-    def of(compiled: CompiledPolicy, generator_id: int) -> "_Moment":
-        rng = object_at(generator_id)
-        episode = Episode(*(each.copy() if isinstance(each, np.ndarray) else each for each in compiled.episode()))  # type: ignore[arg-type]
-        return _Moment(episode, rng.bit_generator.state, numba_states())
-
-    def in_python(self, compiled: CompiledPolicy, nudge: np.random.Generator | None = None) -> tuple[int, Any]:
+    def in_python(self, nudge: np.random.Generator | None = None) -> tuple[int, Any]:
         """Python's arm, and its memory afterwards. `nudge` first moves each fraction by a rounding error."""
-        estimates, memory = self.episode.estimates.copy(), self.episode.memory.copy()
+        step, steps, pulls, estimates, last_arm, last_reward, memory = self.episode
+        memory = memory.copy()
         if nudge:
-            estimates += ROUNDING / 100 * nudge.uniform(-1, 1, len(estimates)) * (self.episode.pulls > 0)
+            estimates = estimates + ROUNDING / 100 * nudge.uniform(-1, 1, len(estimates)) * (pulls > 0)
             memory *= 1 + ROUNDING / 100 * nudge.uniform(-1, 1, len(memory)) * (memory != memory.round())
-        self.episode.pulls.flags.writeable = estimates.flags.writeable = False
         _RNG.bit_generator.state, current = self.rng, numba_states()
-        if list(map(bytes, current)) != list(map(bytes, self.global_states)):  # compiled code has drawn from them
+        if current != self.global_states:  # compiled code has drawn from them
             set_python_states(self.global_states)
         nan_watch.sightings.clear()
         try:
-            episode = self.episode._replace(estimates=estimates, memory=memory)
-            return checked_arm(
-                compiled.policy.definition(episode, _RNG, **compiled.agent.params), episode.pulls
-            ), memory
+            episode = Episode(step, steps, pulls, estimates, last_arm, last_reward, memory)
+            answer = self.compiled.policy.definition(episode, _RNG, **self.compiled.agent.params)
+            return checked_arm(answer, pulls), memory
         finally:
             set_numba_states(current)
             nan_watch.alarm[0] = 0
+
+    def agrees(self, arm: int, nudge: np.random.Generator | None = None) -> bool:
+        """Whether Python does what compiled code has just done."""
+        python_arm, memory = self.in_python(nudge)
+        return python_arm == arm and (
+            memory.tobytes() == self.live_memory.tobytes()
+            or np.allclose(memory, self.live_memory, ROUNDING, ROUNDING, equal_nan=True)
+        )
 
 
 def require_agreement(compiled: CompiledPolicy) -> None:
@@ -72,19 +75,21 @@ def require_agreement(compiled: CompiledPolicy) -> None:
     steps = sorted({*range(1, min(FIRST_STEPS, experiment.steps) + 1), *(1 + later.astype(int)), experiment.steps})
     next_step = dict(zip(steps, [*steps[1:], 0], strict=True))
     moments, near_ties = list[_Moment](), list[bool]()
+    episodes = range(min(MOST_EPISODES, experiment.episodes, max(1, MOST_STEPS // experiment.steps)))
 
-    episodes = range(min(LANES, experiment.episodes, max(1, MOST_STEPS // experiment.steps)))
+    def witness(*state: Any) -> None:
+        moments.append(_Moment(compiled, *state))
 
-    def witness(when: int, step: int, lane: int, generator_id: int) -> None:
-        if when == BEFORE:
-            moments.append(_Moment.of(compiled, generator_id))
-        else:
-            near_ties.append(_needs_excuse(compiled, moments.pop()))
-        compiled.memory[WITNESSED_STEP] = next_step[step]
+    def judge(arm: int) -> None:
+        moment = moments.pop()
+        near_ties.append(not moment.agrees(arm))
+        if near_ties[-1] and not any(moment.agrees(arm, np.random.default_rng(seed)) for seed in range(NUDGES)):
+            raise NotCompiled(f"compiled code differs from Python at step {moment.episode.step:,}")
+        compiled.memory[WITNESSED_STEP] = next_step[moment.episode.step]
 
     try:
         with drawing_as_numba(compiled.policy.checkpoint.namespaces):
-            compiled.play(episodes, witness=witness, first_witnessed=1, witnessed_lanes=EPISODES_AT_A_STEP)
+            compiled.play(episodes, witness=witness, judge=judge, first_witnessed=1, witnessed_lanes=EPISODES_AT_A_STEP)
     except NotCompiled:
         raise
     except FAULTS as fault:
@@ -93,34 +98,14 @@ def require_agreement(compiled: CompiledPolicy) -> None:
         raise NotCompiled("compiled code breaks ties otherwise than Python")
 
 
-def _needs_excuse(compiled: CompiledPolicy, moment: _Moment) -> bool:
-    """Whether the two part at a near-tie, which rounding alone can turn. If they part elsewhere, it raises."""
-    arm, memory = compiled.block.arm[compiled.block.lane], compiled.episode().memory
-
-    def alike(nudge: np.random.Generator | None = None) -> bool:
-        python_arm, its_memory = moment.in_python(compiled, nudge)
-        same = np.array_equal(its_memory, memory) or np.allclose(its_memory, memory, ROUNDING, ROUNDING, True)
-        return bool(python_arm == arm and same)
-
-    if alike():
-        return False
-    if any(alike(np.random.default_rng(attempt)) for attempt in range(NUDGES)):
-        return True
-    raise NotCompiled(f"compiled code differs from Python at step {moment.episode.step:,}")
-
-
 def explain(compiled: CompiledPolicy, episodes: range, fault: BaseException) -> PolicyError:
     """Compiled code leaves no traceback. So play up to the same moment again, and let Python take that step."""
-    step, episode, blame = (
-        int(compiled.block.step),
-        int(compiled.block.first + compiled.block.lane),
-        compiled.policy.blame,
-    )
-    moments = list[_Moment]()
+    step, episode = int(compiled.block.step), int(compiled.block.first + compiled.block.lane)
+    blame, moments = compiled.policy.blame, list[_Moment]()
 
-    def witness(when: int, step: int, lane: int, generator_id: int) -> None:
-        if when == BEFORE and compiled.block.first + lane == episode:
-            moments.append(_Moment.of(compiled, generator_id))
+    def witness(step: int, lane: int, *state: Any) -> None:
+        if compiled.block.first + lane == episode:
+            moments.append(_Moment(compiled, step, lane, *state))
 
     try:
         compiled.play(episodes, witness=witness, first_witnessed=step)
@@ -129,7 +114,7 @@ def explain(compiled: CompiledPolicy, episodes: range, fault: BaseException) -> 
     set_python_states(moments[0].global_states)
     try:
         with drawing_as_numba(compiled.policy.checkpoint.namespaces):
-            moments[0].in_python(compiled)
+            moments[0].in_python()
     except FAULTS as in_python:
         return blame.error(in_python, step, episode)
     if isinstance(fault, Overflowed):

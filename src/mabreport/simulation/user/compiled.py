@@ -18,16 +18,16 @@ from mabreport.lockstep.jit import compiled, helper
 from mabreport.simulation.player import SIGNATURE, Player
 from mabreport.simulation.recording import Floats, Recording
 from mabreport.simulation.runner import Progress, play
+from mabreport.simulation.user.differences import Differs
 from mabreport.simulation.user.guards import Unsure
 from mabreport.simulation.user.loading import LoadedPolicy
 from mabreport.simulation.user.native import call_python, python_id, release, swap_alarm, take_overflow
-from mabreport.simulation.user.stand_ins import arm_number, borrowed, for_policy, read_only
+from mabreport.simulation.user.stand_ins import arm_number, for_policy, part, read_only
 from mabreport.simulation.user.tools import Episode
 from mabreport.simulation.user.translation import NotCompiled, Translation
 
-# After a row for each lane, the memory ends in the id of a Python function, and when to call it.
-WITNESS, WITNESSED_LANES, WITNESSED_STEP = -3, -2, -1
-BEFORE, AFTER = 0, 1
+# After a row for each lane, the memory ends in the ids of two Python functions, and when to call them.
+WITNESS, JUDGE, WITNESSED_LANES, WITNESSED_STEP = range(-4, 0)
 _NUMBERS = {bool: "np.bool_", int: "np.int64", float: "np.float64"}
 
 
@@ -47,29 +47,27 @@ class CompiledPolicy:
         self,
         episodes: range,
         on_progress: Progress = lambda share: None,
-        witness: Callable[[int, int, int, int], None] | None = None,
+        witness: Callable[[int, int, int, float, int], None] | None = None,
+        judge: Callable[[int], None] = lambda arm: None,
         first_witnessed: int = 0,
         witnessed_lanes: int = LANES,
     ) -> Recording:
         """Play these episodes. If the policy raises an error, `block` says where.
 
-        At a witnessed step, `witness(BEFORE or AFTER, step, lane, id of the generator)` is called around the choices of
-        about `witnessed_lanes` lanes. It may set `memory[WITNESSED_STEP]` to the next such step.
+        At a witnessed step, about `witnessed_lanes` choices come between `witness(step, lane, last arm, last reward,
+        id of the generator)` and `judge(arm)`. Either may set `memory[WITNESSED_STEP]` to the next such step.
         """
         count = self.experiment.environment.arms
         self.block, arms = blank_block(count)
         self.block.params[: len(self.numbers)] = [self.agent.params[name] for name in self.numbers]
-        self.memory = np.zeros(LANES * (2 * count + self.policy.memory_size(count)) + 3)
-        self.memory[WITNESS:] = id(witness), witnessed_lanes, first_witnessed
+        self.memory = np.zeros(LANES * (2 * count + self.policy.memory_size(count)) - WITNESS)
+        self.memory[WITNESS:] = id(witness), id(judge), witnessed_lanes, first_witnessed
         player = Player(self.stage, None, self.memory)
         return play(self.experiment, self.agent, episodes, player, self.block, arms, on_progress)
 
-    def episode(self) -> Episode:
-        """What the policy sees in the current lane, as views of its memory."""
-        block, lane = self.block, int(self.block.lane)
-        pulls, estimates, own = _split(self.memory, self.experiment.environment.arms, lane)
-        last_arm, last_reward = int(block.last_arm[lane]), float(block.last_reward[lane])
-        return Episode(int(block.step), int(block.steps), pulls, estimates, last_arm, last_reward, own)
+    def row(self, lane: int) -> tuple[Any, Floats, Floats]:
+        """Views of a lane's pulls, its estimates and the policy's own memory."""
+        return _split(self.memory, self.experiment.environment.arms, lane)
 
     def _compile(self) -> Any:
         """Numbers are passed when it runs, so that one compilation serves a sweep. Other values are frozen in."""
@@ -93,6 +91,11 @@ class CompiledPolicy:
                 with warnings.catch_warnings(action="ignore", category=NumbaWarning):
                     stage = FunctionType(_stage.__code__, globals() | {"_choose": choose})
                     _stages[key] = compiled(stage, SIGNATURE, key)
+            except Differs as error:
+                action, line = error.args
+                raise NotCompiled(
+                    f"it {action} ({self.policy.blame.place(line)}), which Numba does otherwise"
+                ) from None
             except Exception as error:
                 raise NotCompiled(self._failure(error)) from error
         return _stages[key]
@@ -121,38 +124,58 @@ def _stage(block: Block, arms: Arms, memory: Floats, rng: np.random.Generator) -
         np.random.seed(rng.integers(0, 2**32))
         random.seed(int(rng.integers(0, 2**32)))
         take_overflow(), swap_alarm(0)
-    stride = max(1, block.lanes // int(memory[WITNESSED_LANES])) if block.step == memory[WITNESSED_STEP] else 0
-    for lane in range(block.lanes):
-        block.lane, witnessed = lane, stride > 0 and (lane + block.step) % stride == 0
-        pulls, estimates, own = _split(borrowed(memory), len(arms), lane)
+    step, steps, lanes, count = block.step, block.steps, block.lanes, len(arms)
+    _catch_up(block, arms, part(memory, 0, len(memory)))
+    stride = max(1, lanes // int(memory[WITNESSED_LANES]))
+    witnessed = step % stride if step == memory[WITNESSED_STEP] else -1
+    for lane in range(lanes):
+        block.lane = lane
+        pulls, estimates, own = _split(memory, count, lane)
         last, reward = block.last_arm[lane], block.last_reward[lane]
-        if block.newly_known == 1:
-            pulls[last], estimates[last] = block.last_count[lane], arms[last].estimate[lane]
-        for k in range(len(arms) if block.newly_known > 1 else 0):
-            pulls[k], estimates[k] = arms[k].count[lane], arms[k].estimate[lane]
-        episode = Episode(block.step, block.steps, read_only(pulls), read_only(estimates), last, reward, own)
-        if witnessed:
-            release(call_python(int(memory[WITNESS]), (BEFORE, block.step, lane, python_id(rng))))
+        episode = Episode(step, steps, read_only(pulls), read_only(estimates), last, reward, own)
+        if lane == witnessed:
+            release(call_python(int(memory[WITNESS]), (step, lane, last, reward, python_id(rng))))
         arm = block.arm[lane] = arm_number(_choose(episode, for_policy(rng), block.params))
-        if not 0 <= arm < len(arms):
+        if not 0 <= arm < count:
             raise Unsure("choose returns an arm that does not exist")
         if swap_alarm(0) and pulls[arm]:
             raise Unsure("a NaN decides the arm")
-        if witnessed:
-            release(call_python(int(memory[WITNESS]), (AFTER, block.step, lane, python_id(rng))))
+        if lane == witnessed:
+            release(call_python(int(memory[JUDGE]), (arm,)))
+            witnessed += stride
     if take_overflow():
         for lane in range(block.lanes):
             block.lane = lane
-            for value in _split(borrowed(memory), len(arms), lane)[2]:
+            for value in _split(memory, len(arms), lane)[2]:
                 if math.isinf(value):
                     raise Overflowed
+
+
+def _catch_up(block: Block, arms: Arms, memory: Floats) -> None:
+    """Copy into each lane's row what the rewards since the last step have changed."""
+    count, size = np.uint64(len(arms)), np.uint64(len(memory) // LANES)  # unsigned indices need no wrapping around
+    pulls = memory.view(np.int64)
+    if block.newly_known == 1:
+        for lane in range(block.lanes):
+            row, arm = np.uint64(lane) * size, np.uint64(block.last_arm[lane])
+            pulls[row + arm], memory[row + count + arm] = block.last_count[lane], block.last_estimate[lane]
+    elif block.newly_known > 1:
+        for lane in range(block.lanes):
+            for k in range(len(arms)):
+                place = np.uint64(lane) * size + np.uint64(k)
+                pulls[place], memory[place + count] = arms[k].count[lane], arms[k].estimate[lane]
 
 
 def _split(memory: Floats, arms: int, lane: int) -> tuple[Any, Floats, Floats]:
     """A lane's row of `memory` holds copies of its pulls and estimates, then the policy's own numbers."""
     size = len(memory) // LANES
-    row = memory[lane * size : (lane + 1) * size]
-    return row[:arms].view(np.int64), row[arms : 2 * arms], row[2 * arms :]
+    start = lane * size
+    return (
+        part(memory, start, arms).view(np.int64),
+        part(memory, start + arms, arms),
+        part(memory, start + 2 * arms, size - 2 * arms),
+    )
 
 
+helper(_catch_up, forceinline=True)
 helper(_split, forceinline=True)

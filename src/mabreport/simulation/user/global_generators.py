@@ -39,33 +39,37 @@ class _Twister(ctypes.Structure):
     )
 
 
-def _live_states() -> list[_Twister]:
-    """Of Numba's own `np.random` and `random`."""
-    return list(map(_Twister.from_address, (_NUMBA.rnd_get_np_state_ptr(), _NUMBA.rnd_get_py_state_ptr())))
+_Bytes = ctypes.c_char * ctypes.sizeof(_Twister)
 
 
-def numba_states() -> list[_Twister]:
+def _live_states() -> tuple[Any, Any]:
+    """The memory of Numba's own `np.random` and `random` in this thread."""
+    return _Bytes.from_address(_NUMBA.rnd_get_np_state_ptr()), _Bytes.from_address(_NUMBA.rnd_get_py_state_ptr())
+
+
+def numba_states() -> list[bytes]:
     """Copies, for `set_numba_states` and `set_python_states`."""
-    return list(map(_Twister.from_buffer_copy, _live_states()))
+    numpy, python = _live_states()
+    return [numpy.raw, python.raw]
 
 
-def set_numba_states(states: list[_Twister]) -> None:
-    for live, state in zip(_live_states(), states, strict=True):
-        ctypes.pointer(live)[0] = state
+def set_numba_states(states: list[bytes]) -> None:
+    numpy, python = _live_states()
+    numpy.raw, python.raw = states
 
 
-def _python_states() -> list[_Twister]:
+def _python_states() -> list[bytes]:
     numpy_state: Any = np.random.get_state()
     _, numpy_words, numpy_position, *numpy_spare = numpy_state
     _, (*words, position), spare = random.getstate()
     return [
-        _Twister(numpy_position, tuple(numpy_words.tolist()), *numpy_spare),
-        _Twister(position, tuple(words), spare is not None, spare or 0.0),
+        bytes(_Twister(numpy_position, tuple(numpy_words.tolist()), *numpy_spare)),
+        bytes(_Twister(position, tuple(words), spare is not None, spare or 0.0)),
     ]
 
 
-def set_python_states(states: list[_Twister]) -> None:
-    numpy, python = states
+def set_python_states(states: list[bytes]) -> None:
+    numpy, python = map(_Twister.from_buffer_copy, states)
     np.random.set_state(("MT19937", numpy.words[:], numpy.position, numpy.has_spare, numpy.spare))
     random.setstate((3, (*python.words[:], python.position), python.spare if python.has_spare else None))
 

@@ -14,6 +14,7 @@ from numba import types
 from numba.core import compiler, compiler_machinery, ir, typed_passes
 from numba.extending import overload, register_jitable
 
+from mabreport.simulation.user.differences import Differs, difference
 from mabreport.simulation.user.native import INLINE
 
 LARGEST_INTEGER = 2.0**63
@@ -72,7 +73,25 @@ def _stays_finite(argument: float, result: float) -> None:
         raise Unsure("a function of `math` is given a number outside its range")
 
 
-def _range_check(low: float, high: float) -> Callable[[Any], None]:
+@check
+def _apart(target: Any, source: Any) -> None:
+    """NumPy copies an operand that overlaps the array being changed, and Numba does not."""
+    ahead = np.int64(source.ctypes.data) - np.int64(target.ctypes.data)
+    if -source.nbytes < ahead < target.nbytes and (
+        ahead or source.size != target.size or source.strides[0] != target.strides[0]
+    ):
+        raise Unsure("an array is changed in place by a part of itself")
+
+
+@check
+def _mask_fits(values: Any, mask: Any) -> None:
+    if len(values) != len(mask):
+        raise Unsure("a mask is not as long as its array")
+
+
+def _range_check(
+    low: float, high: float, problem: str = "a distribution is given a parameter outside its range"
+) -> Callable[[Any], None]:
     """A check that a number, or each in an array, lies in this range."""
 
     def within(values: Any) -> None:
@@ -80,12 +99,12 @@ def _range_check(low: float, high: float) -> Callable[[Any], None]:
 
     def one(values: Any) -> None:
         if not low <= values <= high:
-            raise Unsure("a distribution is given a parameter outside its range")
+            raise Unsure(problem)
 
     def each(values: Any) -> None:
         for value in np.asarray(values).flat:
             if not low <= value <= high:
-                raise Unsure("a distribution is given a parameter outside its range")
+                raise Unsure(problem)
 
     one.__qualname__, each.__qualname__ = f"one_{low}_{high}", f"each_{low}_{high}"
     overload(within, **INLINE)(lambda values: one if isinstance(values, types.Number | types.Boolean) else each)
@@ -93,6 +112,7 @@ def _range_check(low: float, high: float) -> Callable[[Any], None]:
 
 
 _POSITIVE, _NOT_NEGATIVE, _SHARE = _range_check(5e-324, math.inf), _range_check(0, math.inf), _range_check(0, 1)
+_WHOLE_EXPONENT = _range_check(-0.5, math.inf, "a whole number is raised to a negative whole power")
 _DISTRIBUTIONS: dict[str, dict[str, Any]] = {
     "beta": {"a": _POSITIVE, "b": _POSITIVE},
     "binomial": {"n": _NOT_NEGATIVE, "p": _SHARE},
@@ -112,12 +132,13 @@ _DISTRIBUTIONS: dict[str, dict[str, Any]] = {
     **{name: {"loc": None, "scale": _NOT_NEGATIVE} for name in ("gumbel", "laplace", "logistic", "normal")},
 }
 """The check for each parameter of NumPy's distributions, in their order."""
+_POWERS = (operator.pow, operator.ipow, pow)
 _ON_INTEGERS = {
     **dict.fromkeys((operator.add, operator.iadd), _sum_fits),
     **dict.fromkeys((operator.sub, operator.isub), _difference_fits),
     **dict.fromkeys((operator.mul, operator.imul), _product_fits),
     **dict.fromkeys((operator.lshift, operator.ilshift), _shift_fits),
-    **dict.fromkeys((operator.pow, operator.ipow, pow), _power_fits),
+    **dict.fromkeys((*_POWERS, np.power), _power_fits),
 }
 
 
@@ -129,13 +150,44 @@ def _ordered(low: float, high: float) -> None:
 
 def _checks(statement: Any, type_of: Callable[[Any], Any]) -> Iterator[Check]:
     """The checks for one statement. Those that take its result run after it, and the others before."""
-    expression, result = statement.value, statement.target
-    if expression.op in ("binop", "inplace_binop"):
-        function, arguments = expression.fn, [expression.lhs, expression.rhs]
-    elif expression.op == "call":
+    if isinstance(statement, ir.SetItem | ir.StaticSetItem):
+        index = statement.index if isinstance(statement, ir.SetItem) else statement.index_var
+        yield from _index_checks(statement.target, index, type_of)
+        if _holds(type_of(statement.target), types.Integer) and isinstance(type_of(statement.value), types.Float):
+            yield _fits, [statement.value]
+    elif isinstance(statement, ir.Assign) and isinstance(expression := statement.value, ir.Expr):
+        if expression.op == "getitem":
+            yield from _index_checks(expression.value, expression.index, type_of)
+        elif expression.op in ("unary", "binop", "inplace_binop", "call"):
+            yield from _operation_checks(expression, statement.target, type_of)
+
+
+def _holds(its_type: Any, kind: Any) -> bool:
+    """Whether it is an array of this kind of number."""
+    return isinstance(its_type, types.Array) and isinstance(its_type.dtype, kind)
+
+
+def _index_checks(values: Any, index: Any, type_of: Callable[[Any], Any]) -> Iterator[Check]:
+    if index is not None and _holds(type_of(index), types.Boolean):
+        yield _mask_fits, [values, index]
+
+
+def _operation_checks(expression: Any, result: Any, type_of: Callable[[Any], Any]) -> Iterator[Check]:
+    """Raises `Differs` where no check would do."""
+    if expression.op == "call":
         function, arguments = getattr(type_of(expression.func), "typing_key", None), list(expression.args)
     else:
-        return
+        function, arguments = (
+            expression.fn,
+            [expression.value] if expression.op == "unary" else [expression.lhs, expression.rhs],
+        )
+    keywords = [value for _, value in expression.kws] if expression.op == "call" else []
+    if action := difference(function, list(map(type_of, arguments + keywords))):
+        raise Differs(action, (expression.loc.filename, expression.loc.line))
+    if expression.op == "inplace_binop" and all(_holds(type_of(each), types.Number) for each in arguments):
+        yield _apart, arguments
+    if function in (*_POWERS, np.power) and _holds(type_of(result), types.Integer):
+        yield _WHOLE_EXPONENT, arguments[1:2]
     scalars = bool(arguments) and all(isinstance(type_of(each), types.Integer | types.Float) for each in arguments)
     if scalars and type_of(result) == types.int64:
         if function in _ON_INTEGERS and len(arguments) == 2:
@@ -143,7 +195,7 @@ def _checks(statement: Any, type_of: Callable[[Any], Any]) -> Iterator[Check]:
         elif function in (int, round, math.floor, math.ceil, math.trunc) and type_of(arguments[0]) == types.float64:
             yield _fits, arguments[:1]
     elif scalars and isinstance(type_of(result), types.Float):
-        if function in (operator.pow, operator.ipow, pow):
+        if function in _POWERS:
             yield _power_is_finite, [*arguments, result]
         elif getattr(function, "__module__", None) == "math" and function is not math.copysign:
             yield _stays_finite, [arguments[0], result]
@@ -174,10 +226,9 @@ class _AddChecks(compiler_machinery.FunctionPass):  # type: ignore[misc]
             body = []
             for statement in block.body:
                 before, after = list[Any](), list[Any]()
-                if isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr):
-                    for function, arguments in _checks(statement, lambda variable: state.typemap[variable.name]):
-                        takes_result = function in (_power_is_finite, _stays_finite)
-                        (after if takes_result else before).extend(_call(state, block, function, arguments))
+                for function, arguments in _checks(statement, lambda variable: state.typemap[variable.name]):
+                    takes_result = function in (_power_is_finite, _stays_finite)
+                    (after if takes_result else before).extend(_call(state, block, function, arguments))
                 body += [*before, statement, *after]
             block.body = body
         return True

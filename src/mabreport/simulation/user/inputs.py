@@ -1,5 +1,6 @@
 """Follows what a user's code reads. Files in the study's folder are inputs, and all else of theirs is refused."""
 
+import dis
 import os
 import sys
 from collections.abc import Iterator
@@ -114,6 +115,16 @@ class _FollowedEnvironment(os._Environ):  # type: ignore[type-arg]
     def __getitem__(self, key: str) -> str:
         _following[-1]._on_variable(f"the environment variable {os.fsdecode(key)}")
         return super().__getitem__(key)  # type: ignore[no-any-return]
+
+    def setdefault(self, key: str, value: str) -> str:
+        """As a statement by itself, it tells the code nothing."""
+        caller = sys._getframe(1)
+        following = next(each for each in dis.get_instructions(caller.f_code) if each.offset > caller.f_lasti)
+        if following.opname != "POP_TOP":
+            return super().setdefault(key, value)  # type: ignore[no-any-return]
+        if key not in super().__iter__():
+            self[key] = value
+        return value
 
     def __iter__(self) -> Iterator[str]:
         _following[-1]._on_variable("the environment variables")

@@ -113,6 +113,8 @@ def arguments_of(agent: Agent) -> dict[str, Any]:
 
 def checked_arm(answer: Any, pulls: Any) -> int:
     """The arm that `choose` means. A NaN may pick an arm without pulls, because that is what 0 / 0 is used for."""
+    if type(answer) in (int, np.int64) and 0 <= answer < len(pulls) and not sightings:
+        return int(answer)
     number = answer.item() if isinstance(answer, np.ndarray | np.generic) and answer.size == 1 else answer
     if not hasattr(number, "__index__") or isinstance(number, np.ndarray):
         raise Refusal(

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from mabreport.core.experiment import UserCode
-from mabreport.simulation.user import nan_watch
+from mabreport.simulation.user import clock, nan_watch
 from mabreport.simulation.user.blame import FAULTS, Blame, Refusal
 from mabreport.simulation.user.global_generators import numba_states, seed_global_generators, set_numba_states
 from mabreport.simulation.user.inputs import Inputs, following
@@ -86,6 +86,7 @@ def loaded(
     try:
         with ExitStack() as stack:
             stack.enter_context(_settings_kept())
+            stack.enter_context(clock.watching(blame))
             if code.definition is None:
                 inputs = inputs or Inputs([stack.enter_context(_copy_of(code))], blame, complete=code)
                 stack.enter_context(chdir(inputs.folders[-1]))

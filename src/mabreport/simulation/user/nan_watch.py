@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from mabreport.simulation.user import clock
+
 RANKING = {"argmax", "argmin", "argsort", "argpartition", "max", "min", "amax", "amin", "sorted"}
 SEARCHING = {"searchsorted", "bisect", "bisect_left", "bisect_right"}
 _FLOATS = {float, np.float64, np.float32}
@@ -80,7 +82,9 @@ def _notice() -> None:
     alarm[0] = 1
 
 
-WATCHERS = {f"__{watcher.__name__}__": watcher for watcher in (watch_number, watch_numbers, watch_key)}
+WATCHERS = {
+    f"__{watcher.__name__}__": watcher for watcher in (watch_number, watch_numbers, watch_key, clock.watch_clock)
+}
 """What watched code needs among its globals."""
 
 
@@ -135,6 +139,8 @@ class _Watcher(ast.NodeTransformer):
         self.generic_visit(node)
         name = getattr(node.func, "attr", getattr(node.func, "id", None))
         key = next((keyword for keyword in node.keywords if keyword.arg == "key"), None)
+        if name in clock.NAMES:
+            node.func = _wrapped(clock.watch_clock, node.func)
         if name not in RANKING | SEARCHING or (name in ("max", "min") and len(node.args) > 1):
             return node
         if any(isinstance(argument, ast.Starred) for argument in node.args):

@@ -14,6 +14,7 @@ from typing import Any
 
 from mabreport.core.errors import PolicyError
 from mabreport.core.experiment import Agent, Experiment, UserCode
+from mabreport.simulation.user import clock
 from mabreport.simulation.user.blame import Blame, Refusal
 from mabreport.simulation.user.child import in_child_process
 from mabreport.simulation.user.interpreted import Callback, Interpreter
@@ -23,9 +24,7 @@ MOST_EPISODES = 3
 _CLOCK = "reads the clock", "Use the step in place of the time."
 _UNSEEDED = "makes a random generator without a seed", "Draw from `rng`, or seed it with `int(rng.integers(2**32))`."
 _SOURCES = {
-    **{f"time.{name}{unit}": _CLOCK for name in ("time", "perf_counter", "monotonic") for unit in ("", "_ns")},
-    **{f"time.{name}": _CLOCK for name in ("process_time", "process_time_ns", "localtime", "gmtime", "strftime")},
-    **{f"None.{name}": _CLOCK for name in ("datetime.now", "datetime.utcnow", "datetime.today", "date.today")},
+    **dict.fromkeys(clock.CLOCKS, _CLOCK),
     "posix.urandom": _UNSEEDED,
     "posix.getpid": ("reads the number of its process", _UNSEEDED[1]),
 }
@@ -139,6 +138,7 @@ def _listening_for_chance(blame: Blame, suspects: list[tuple[Refusal, bool]]) ->
         if source and (callers := blame.callers()):
             is_direct = all(caller.f_globals.get("__name__") in _GO_BETWEENS for caller in callers[:-1])
             is_direct &= source is not _UNSEEDED or not _seeds_a_random_state(callers[-1])
+            is_direct &= source is not _CLOCK or not clock.only_logs(callers[-1])
             if is_direct or len(suspects) < 100:
                 suspects.append(
                     (Refusal(f"it does not repeat: it {source[0]}", source[1], blame.current_line()), is_direct)

@@ -36,10 +36,31 @@ def _borrowing(new_type: Any) -> Any:
     return intrinsic(borrow)
 
 
-borrowed = _borrowing(lambda array: array)
 read_only = _borrowing(lambda array: array.copy(readonly=True))
 for_policy = _borrowing(lambda rng: PolicyGenerator("Generator"))
 _plain = _borrowing(lambda rng: types.npy_rng)
+
+
+def part(array: Any, start: int, length: int) -> Any:
+    """A slice. In compiled code it is borrowed too, and its bounds are taken on trust."""
+    return array[start : start + length]
+
+
+@intrinsic
+def _part(_: Any, array: Any, start: Any, length: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole, view = context.make_helper(builder, array, arguments[0]), context.make_array(array)(context, builder)
+        size = context.get_constant(types.intp, array.dtype.bitwidth // 8)
+        data = builder.gep(whole.data, [arguments[1]])
+        context.populate_array(view, data=data, shape=[arguments[2]], strides=[size], itemsize=size, meminfo=None)
+        return view._getvalue()
+
+    return array(array, types.intp, types.intp), generate
+
+
+overload(part, strict=False, jit_options={"forceinline": True})(
+    lambda array, start, length: lambda array, start, length: _part(array, start, length)
+)
 
 
 def arm_number(value: Any) -> int:

@@ -17,7 +17,15 @@ from mabreport.simulation.user.packages import is_library
 from mabreport.simulation.user.state import global_names
 
 _OPTIONS = {"boundscheck": True, "error_model": "python", "forceinline": True, "pipeline_class": GuardingCompiler}
-_PYTHON_ONLY = {"STORE_GLOBAL": "sets a global", "STORE_ATTR": "sets an attribute", "IMPORT_NAME": "imports"}
+_PYTHON_ONLY = {
+    "STORE_GLOBAL": "sets a global",
+    "STORE_ATTR": "sets an attribute",
+    "IMPORT_NAME": "imports",
+    "BEFORE_WITH": "has a `with` block",
+    "PUSH_EXC_INFO": "catches errors",
+    "BUILD_SET": "makes a set",
+}
+_OTHERWISE_IN_NUMBA = {"isinstance", "hash", "set"}
 _CONSTANTS = (int, float, complex, str, bytes, type(None), np.generic, np.ndarray, np.dtype)
 
 
@@ -87,16 +95,20 @@ class Translation:
         return copy
 
     def _globals_of(self, code: CodeType) -> list[str]:
-        """It rules out here what Numba would take long to refuse."""
+        """It rules out here what Numba would take long to refuse, or would do otherwise than Python."""
         names = set()
         for each in nested_code(code):
+            line = each.co_firstlineno
             for instruction in dis.get_instructions(each):
-                sets_outer = instruction.opname == "STORE_DEREF" and instruction.argval in code.co_freevars
-                if action := "sets a nonlocal" if sets_outer else _PYTHON_ONLY.get(instruction.opname):
-                    line = (instruction.positions and instruction.positions.lineno) or each.co_firstlineno
-                    raise NotCompiled(f"it {action} ({self._place((each.co_filename, line))})")
-                if instruction.opname == "LOAD_GLOBAL":
+                line = (instruction.positions and instruction.positions.lineno) or line
+                action = _PYTHON_ONLY.get(instruction.opname)
+                if instruction.opname == "STORE_DEREF" and instruction.argval in code.co_freevars:
+                    action = "sets a nonlocal"
+                elif instruction.opname == "LOAD_GLOBAL":
                     names.add(instruction.argval)
+                    action = f"calls {instruction.argval}" if instruction.argval in _OTHERWISE_IN_NUMBA else None
+                if action:
+                    raise NotCompiled(f"it {action} ({self._place((each.co_filename, line))})")
         return sorted(names)
 
 
