@@ -1,4 +1,7 @@
-"""Times interpreted policies against a bare Python loop that calls the same code, on episodes of 1,000 steps."""
+"""Times interpreted policies against a bare Python loop that calls the same code, on episodes of 1,000 steps.
+
+The loop draws the rewards, counts each arm's pulls and rewards, and adds up the regret curve. It checks nothing.
+"""
 
 import argparse
 import runpy
@@ -14,8 +17,13 @@ from mabreport.study.inspection import inspect_policies
 from mabreport.study.load import load_study
 
 STEPS, MEANS, LIMIT = 1000, [0.3, 0.5, 0.7], 2
+GAPS = [max(MEANS) - mean for mean in MEANS]
 POLICIES = {
     "A function that returns 0": "def choose(episode, rng):\n    return 0",
+    "A greedy function of one line": """
+def choose(episode, rng):
+    return max(range(3), key=episode.estimates.tolist().__getitem__)
+""",
     "UCB in NumPy": """
 import numpy as np
 def choose(episode, rng):
@@ -58,6 +66,15 @@ class Mine:
     def update(self, arm, reward):
         self.values[arm] += 0.1 * (reward - self.values[arm])
 """,
+    "The same with `max` over pairs": """
+class Mine:
+    def __init__(self, arms):
+        self.values = [1.0] * arms
+    def choose(self):
+        return max((value, arm) for arm, value in enumerate(self.values))[1]
+    def update(self, arm, reward):
+        self.values[arm] += 0.1 * (reward - self.values[arm])
+""",
     "A loop over 200 scores": """
 def choose(episode, rng):
     leader, top = 0, -1.0
@@ -77,25 +94,32 @@ def choose(episode, rng):
 
 
 def function_loop(choose, episodes):
-    rng = np.random.default_rng(0)
+    rng, curve = np.random.default_rng(0), [0.0] * STEPS
     for _ in range(episodes):
         pulls, estimates, memory, arm, reward = np.zeros(3, int), np.zeros(3), np.zeros(88), -1, 0.0
-        counts, totals = [0] * 3, [0.0] * 3
-        for step, luck in enumerate(rng.random(STEPS).tolist(), 1):
-            arm = choose(Episode(step, STEPS, pulls, estimates, arm, reward, memory), rng)
+        counts, totals, regret = [0] * 3, [0.0] * 3, 0.0
+        for step, luck in enumerate(rng.random(STEPS).tolist()):
+            arm = choose(Episode(step + 1, STEPS, pulls, estimates, arm, reward, memory), rng)
             reward = float(luck < MEANS[arm])
             counts[arm] += 1
             totals[arm] += reward
             pulls[arm], estimates[arm] = counts[arm], totals[arm] / counts[arm]
+            regret += GAPS[arm]
+            curve[step] += regret
 
 
 def class_loop(kind, episodes):
-    rng = np.random.default_rng(0)
+    rng, curve = np.random.default_rng(0), [0.0] * STEPS
     for _ in range(episodes):
-        policy = kind(len(MEANS))
-        for luck in rng.random(STEPS).tolist():
+        policy, counts, totals, regret = kind(len(MEANS)), [0] * 3, [0.0] * 3, 0.0
+        for step, luck in enumerate(rng.random(STEPS).tolist()):
             arm = policy.choose()
-            policy.update(arm, float(luck < MEANS[arm]))
+            reward = float(luck < MEANS[arm])
+            policy.update(arm, reward)
+            counts[arm] += 1
+            totals[arm] += reward
+            regret += GAPS[arm]
+            curve[step] += regret
 
 
 def seconds(function, *arguments):

@@ -227,6 +227,12 @@ def test_a_policy_that_goes_wrong_is_blamed(tmp_path, body, message):
         "max((score, arm) for arm, score in enumerate(x))[1]",
         "sorted([(score, arm) for arm, score in enumerate(x.tolist())])[0][1]",
         "0 if float(x[1]) > 0.5 else 2",
+        "np.sum(x.cumsum() < rng.random())",
+        "(x.cumsum() > 0.5).argmax()",
+        "x.cumsum().searchsorted(0.5)",
+        "np.digitize(0.5, x.cumsum())",
+        "np.where(x >= x[0])[0][-1]",
+        "sorted(range(3), key=lambda arm: x[arm])[0]",
     ],
 )
 def test_a_nan_that_decides_the_arm_stops_the_run(tmp_path, choice):
@@ -236,6 +242,42 @@ def test_a_nan_that_decides_the_arm_stops_the_run(tmp_path, choice):
             return episode.step % 3 if episode.step < 9 else {choice}
     """
     refused(tmp_path, source, r"mine\.py, line 6: at step 31 of episode 1, a NaN decides the arm")
+
+
+SPELLINGS = """
+    def choose(episode, rng, way):
+        n, late = episode.pulls, episode.step == 7777
+        x = np.array([0.2, math.nan if late else 0.7, 0.1])
+        if way == 0:
+            return np.argmax(x)
+        if way == 1:
+            return np.sum(x.cumsum() < rng.random() * 0.99)
+        if way == 2:
+            return np.flatnonzero(x >= x[0])[-1] if episode.step > 3 else episode.step - 1
+        if way == 3:
+            return max([(x[arm], arm) for arm in range(3)])[1] if episode.step > 3 else episode.step - 1
+        means, bonus = episode.estimates * n / n, np.sqrt(np.log(episode.step) / n)
+        if way == 4:
+            return np.argmax(episode.estimates + bonus)
+        if way == 5:
+            return np.argmax(np.where(n > 0, means, 0.0))
+        if way == 6:
+            return np.argmax(np.nan_to_num(means))
+        means[n == 0] = -1.0
+        return best(means, rng)
+"""
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_nans_stop_a_run_and_zero_pulls_do_not_whether_compiled_or_interpreted(tmp_path, compiled):
+    for way, run in enumerate(load_study(write(tmp_path, SPELLINGS, way=list(range(8)), steps=8000)).runs):
+        agent = replace(run.agent, code=replace(run.agent.code, compiled=compiled))
+        if way < 4:
+            with pytest.raises(MabreportError, match=rf"line {8 + 2 * way}: at step 7,777 of episode 1, a NaN decides"):
+                simulate(run.experiment, agent, range(1))
+        else:
+            tried = set(simulate(run.experiment, agent, range(1)).history_arms[0].tolist())
+            assert len(tried) == (3 if way == 4 else 1)  # the others are greedy
 
 
 def test_a_nan_in_a_condition_stops_the_run(tmp_path):
@@ -290,6 +332,8 @@ numbers = st.sampled_from([0, 1, -2, 0.5, math.inf, math.nan])
             "min(x, key=abs)",
             "max(x, key=None)",
             "sorted(x, reverse=True)",
+            "sorted(x, key=abs)",
+            "x.sort(key=None), x",
         ]
     )
     | st.sampled_from(["np.argmax(x)", "np.array(x).argmin()", "max(*x, 0)", "-1 < x[0] <= x.pop() < 1, x"]),

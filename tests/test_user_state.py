@@ -165,6 +165,12 @@ def test_a_notebooks_function_is_compiled_and_follows_its_globals(monkeypatch):
         assert (run["compiled"], pulls(run).index(50)) == (True, namespace["ARM"])
 
 
+def test_a_function_means_what_it_did_when_it_was_defined(monkeypatch):
+    old = cell("COMPILE = False\ndef choose(episode, rng):\n    return 1", monkeypatch)["choose"]
+    cell("COMPILE = False\ndef choose(episode, rng):\n    return 2", monkeypatch)
+    assert pulls(evaluated(old)[0]) == [0, 50, 0]
+
+
 def test_a_nan_in_a_notebook_is_blamed(monkeypatch):
     namespace = cell("def choose(episode, rng):\n    return np.argmax([math.nan, 1])", monkeypatch)
     with pytest.raises(MabreportError, match="choose, line 5: at step 2 of episode 1, a NaN decides"):

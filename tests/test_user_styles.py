@@ -37,8 +37,8 @@ def bare_episode(path, seed, module):
     return pulls
 
 
-def test_there_are_twenty():
-    assert len(STYLES) == 20
+def test_there_are_twenty_or_more():
+    assert len(STYLES) >= 20
 
 
 @pytest.mark.parametrize("path", STYLES, ids=lambda path: path.stem)

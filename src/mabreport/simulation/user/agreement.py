@@ -35,7 +35,7 @@ class _Moment:
         self, compiled: CompiledPolicy, step: int, lane: int, last_arm: int, last_reward: float, generator_id: int
     ) -> None:
         self.compiled, (pulls, estimates, self.live_memory) = compiled, compiled.row(lane)
-        pulls.setflags(write=False), estimates.setflags(write=False)
+        pulls.flags.writeable = estimates.flags.writeable = False
         steps, memory = compiled.experiment.steps, self.live_memory.copy()
         self.episode = Episode(step, steps, pulls, estimates, last_arm, last_reward, memory)
         self.rng, self.global_states = object_at(generator_id).bit_generator.state, numba_states()

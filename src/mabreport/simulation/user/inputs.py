@@ -116,12 +116,12 @@ class _FollowedEnvironment(os._Environ):  # type: ignore[type-arg]
         _following[-1]._on_variable(f"the environment variable {os.fsdecode(key)}")
         return super().__getitem__(key)  # type: ignore[no-any-return]
 
-    def setdefault(self, key: str, value: str) -> str:
+    def setdefault(self, key: str, value: Any = None) -> Any:
         """As a statement by itself, it tells the code nothing."""
         caller = sys._getframe(1)
         following = next(each for each in dis.get_instructions(caller.f_code) if each.offset > caller.f_lasti)
         if following.opname != "POP_TOP":
-            return super().setdefault(key, value)  # type: ignore[no-any-return]
+            return super().setdefault(key, value)
         if key not in super().__iter__():
             self[key] = value
         return value

@@ -120,10 +120,11 @@ def checked_arm(answer: Any, pulls: Any) -> int:
         raise Refusal(
             f"choose returned {number!r:.60}", "It must return an arm's number, a whole number, on every path."
         )
-    if not 0 <= (arm := int(number)) < len(pulls):
-        raise no_such_arm(arm, len(pulls))
-    if sightings and pulls[arm]:
+    exists = 0 <= (arm := int(number)) < len(pulls)
+    if sightings and (not exists or pulls[arm]):
         raise nan_decides(sightings[0])
+    if not exists:
+        raise no_such_arm(arm, len(pulls))
     sightings.clear()
     return arm
 

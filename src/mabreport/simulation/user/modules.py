@@ -122,7 +122,8 @@ def importing(code: UserCode, inputs: Inputs) -> Iterator[UserModules]:
     modules = UserModules(code, inputs)
     entries = [entry for folder in modules.search_path for entry in folder.iterdir()]
     own = {entry.stem for entry in entries if entry.suffix == ".py" or _is_package(entry)} - RESERVED
-    hidden = {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in own}
+    clashing = list(sys.modules) if own & sys.modules.keys() else []
+    hidden = {name: sys.modules.pop(name) for name in clashing if name.partition(".")[0] in own}
     path, finders = list(sys.path), dict(sys.path_importer_cache)
     sys.path_importer_cache.clear()  # these remember what each folder held
     sys.meta_path.insert(0, modules)

@@ -5,9 +5,10 @@ functions below, which return what they are given.
 """
 
 import ast
+import dis
 import linecache
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from types import CodeType, FunctionType, GeneratorType
 from typing import Any
@@ -16,11 +17,14 @@ import numpy as np
 
 from mabreport.simulation.user import clock
 
-RANKING = {"argmax", "argmin", "argsort", "argpartition", "max", "min", "amax", "amin", "sorted"}
-SEARCHING = {"searchsorted", "bisect", "bisect_left", "bisect_right"}
+RANKING = {"argmax", "argmin", "argsort", "argpartition", "max", "min", "amax", "amin", "sorted", "sort"}
+RANKING |= {"nlargest", "nsmallest", "searchsorted", "digitize", "bisect", "bisect_left", "bisect_right"}
+SELECTING = {"where", "nonzero", "flatnonzero", "argwhere", "count_nonzero", "sum"}
+"""These can turn a comparison of arrays into an arm. `where` with three arguments is left alone: it replaces NaNs."""
 _FLOATS = {float, np.float64, np.float32}
 _PLAIN = {float, int}
 _COLLECTIONS = {list, tuple, type({}.values())}
+_ARITHMETIC = {"LOAD_CONST", "RETURN_CONST", "BINARY_OP", "COMPARE_OP"}
 _NOTHING: Any = object()
 
 sightings: list[tuple[str, int]] = []
@@ -38,26 +42,27 @@ def watch_number(value: Any) -> Any:
 
 def watch_numbers(values: Any) -> Any:
     """For what is given to `argmax` and its kin. Of pairs such as (score, arm), the first counts."""
-    kind = type(values)
-    if kind is list and values and type(values[0]) in _PLAIN:
+    if type(values) is list:
         try:
-            if (total := sum(values)) == total:  # ten times as quick as the loop below
+            if type(values[0]) in _PLAIN and (total := sum(values, 0.0)) == total:  # far quicker than the loop below
                 return values
-        except (TypeError, ValueError, OverflowError):
+        except (IndexError, TypeError, ValueError, OverflowError):
             pass
-    if kind in _COLLECTIONS:
-        for value in values:
-            if type(value) in _FLOATS:
-                if value != value:
-                    _notice()
-            elif type(value) is tuple and value:
-                watch_number(value[0])
-    elif kind is np.ndarray:
+    if (kind := type(values)) is np.ndarray:
         if values.size and values.dtype.kind == "f" and (top := values.item(values.argmax())) != top:
             _notice()
-    elif kind is GeneratorType:
-        return (watch_numbers((value,))[0] for value in values)
-    return values
+    elif kind in _COLLECTIONS:
+        for _ in _watch_each(values):
+            pass
+    return _watch_each(values) if kind is GeneratorType else values
+
+
+def _watch_each(items: Iterable[Any]) -> Iterator[Any]:
+    for item in items:
+        score = item[0] if type(item) is tuple and item else item
+        if type(score) in _FLOATS and score != score:
+            _notice()
+        yield item
 
 
 def watch_key(pick: Callable[..., Any], items: Any, key: Any) -> Any:
@@ -74,6 +79,17 @@ def watch_key(pick: Callable[..., Any], items: Any, key: Any) -> Any:
     return pick(()) if top is _NOTHING else leader
 
 
+def watch_scores(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
+    """For the `key` of `sorted` and its kin."""
+
+    def watched(item: Any) -> Any:
+        score = key(item) if key else item
+        watch_number(score[0] if type(score) is tuple and score else score)
+        return score
+
+    return watched
+
+
 def _notice() -> None:
     frame = sys._getframe()
     while frame.f_back and frame.f_globals is globals():
@@ -83,7 +99,8 @@ def _notice() -> None:
 
 
 WATCHERS = {
-    f"__{watcher.__name__}__": watcher for watcher in (watch_number, watch_numbers, watch_key, clock.watch_clock)
+    f"__{watcher.__name__}__": watcher
+    for watcher in (watch_number, watch_numbers, watch_key, watch_scores, clock.watch_clock)
 }
 """What watched code needs among its globals."""
 
@@ -101,13 +118,22 @@ def watched_code(function: FunctionType) -> CodeType:
         names = {name for name in (*code.co_names, *code.co_varnames) if not name.startswith("__watch")}
         return code.co_qualname, code.co_firstlineno, code.co_argcount, code.co_freevars, names
 
+    def arithmetic(code: CodeType) -> list[str]:
+        steps = (step for each in nested_code(code) for step in dis.get_instructions(each))
+        return [step.argrepr for step in steps if step.opname in _ARITHMETIC and not isinstance(step.argval, CodeType)]
+
+    def twin(whole: CodeType) -> CodeType | None:
+        twins = [each for each in nested_code(whole) if marks(each) == marks(code)]
+        return twins[0] if len(twins) == 1 else None
+
     code = function.__code__
+    source, file = "".join(linecache.getlines(code.co_filename)), code.co_filename
     try:
-        whole = compile_watched("".join(linecache.getlines(code.co_filename)), code.co_filename)
+        plain = twin(compile(source, file, "exec", dont_inherit=True))
     except SyntaxError:
         return code
-    twins = [twin for twin in nested_code(whole) if marks(twin) == marks(code)]
-    return twins[0] if len(twins) == 1 else code
+    is_current = plain and arithmetic(plain) == arithmetic(code)  # its file may have been edited since its import
+    return (is_current and twin(compile_watched(source, file))) or code
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -130,7 +156,7 @@ class _Watcher(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        if any(isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for operator in node.ops):
+        if _is_ordering(node):
             is_plain_condition = node in self.conditions and len(node.ops) == 1
             _wrap_operands(node, _tested_first if is_plain_condition else partial(_wrapped, watch_number))
         return node
@@ -141,19 +167,33 @@ class _Watcher(ast.NodeTransformer):
         key = next((keyword for keyword in node.keywords if keyword.arg == "key"), None)
         if name in clock.NAMES:
             node.func = _wrapped(clock.watch_clock, node.func)
-        if name not in RANKING | SEARCHING or (name in ("max", "min") and len(node.args) > 1):
+        if name not in RANKING | SELECTING or (name in ("max", "min", "where") and len(node.args) > 1):
             return node
-        if any(isinstance(argument, ast.Starred) for argument in node.args):
+        if any(isinstance(argument, ast.Starred) for argument in node.args) or (name == "sort" and node.args):
             return node
         if key and name in ("max", "min") and len(node.args) == len(node.keywords) == 1:
             node.func, node.args, node.keywords = _name(watch_key), [node.func, *node.args, key.value], []
-        elif node.args and isinstance(node.args[0], ast.Compare):
-            _wrap_operands(node.args[0], partial(_wrapped, watch_numbers))
-        elif node.args:
-            node.args[0] = _wrapped(watch_numbers, node.args[0])
-        elif isinstance(node.func, ast.Attribute):
-            node.func.value = _wrapped(watch_numbers, node.func.value)
+        elif key:
+            key.value = _wrapped(watch_scores, key.value)
+        else:
+            is_method = len(node.args) < (2 if name == "searchsorted" else 1)
+            if is_method and isinstance(node.func, ast.Attribute):
+                node.func.value = _watched_argument(node.func.value, name)
+            node.args = [_watched_argument(argument, name) for argument in node.args]
         return node
+
+
+def _watched_argument(node: ast.expr, function: str) -> ast.expr:
+    if isinstance(node, ast.Compare):
+        is_mask = any(isinstance(each, ast.Constant) for each in (node.left, *node.comparators))
+        if function in RANKING or (_is_ordering(node) and not is_mask):  # `x == x` and `x > 0` leave out missing values
+            _wrap_operands(node, partial(_wrapped, watch_numbers))
+        return node
+    return _wrapped(watch_numbers, node) if function in RANKING and not isinstance(node, ast.Constant) else node
+
+
+def _is_ordering(node: ast.Compare) -> bool:
+    return any(isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for operator in node.ops)
 
 
 def _wrap_operands(node: ast.Compare, wrap: Callable[[ast.expr], ast.expr]) -> None:

@@ -125,9 +125,13 @@ def _watch_number(value: Any) -> Any:
 def _watch_numbers(values: Any) -> Any:
     def watch(values: Any) -> Any:
         for value in values:
-            if value != value:
-                swap_alarm(1)
+            watch_numbers(value)
         return values
 
-    is_row = isinstance(values, types.List | types.UniTuple) or getattr(values, "ndim", 0) == 1
-    return watch if is_row and isinstance(values.dtype, types.Float) else lambda values: values
+    def watch_first(values: Any) -> Any:
+        watch_number(values[0])
+        return values
+
+    if isinstance(values, types.List | types.UniTuple) or getattr(values, "ndim", 0) > 0:
+        return watch
+    return watch_first if isinstance(values, types.Tuple) and len(values) else lambda values: watch_number(values)

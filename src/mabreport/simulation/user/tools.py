@@ -26,20 +26,22 @@ class Episode(NamedTuple):
 
 def best(values: Any, rng: np.random.Generator) -> int:
     """The index of the largest value, with ties broken at random."""
-    leader, ties = 0, 0
+    if len(values) == 0:
+        raise ValueError("best() was given no values")
+    leader, top, ties = 0, values[0], 0
     for index in range(len(values)):
-        if values[index] != values[index]:
+        value = values[index]
+        if value != value:
             raise ValueError("best() was given NaN, as from 0 / 0 for an arm without pulls")
-        if values[index] > values[leader]:
-            leader, ties = index, 1
-        elif values[index] == values[leader]:
+        if value > top:
+            leader, top, ties = index, value, 0
+        if value == top:
             ties += 1
-    skip = int(rng.random() * ties) if ties > 1 else 0
-    for index in range(leader, len(values)):
-        skip -= values[index] == values[leader]
-        if skip < 0:
-            return index
-    raise ValueError("best() was given no values")
+    for _ in range(int(rng.random() * ties) if ties > 1 else 0):
+        leader += 1
+        while values[leader] != top:
+            leader += 1
+    return leader
 
 
 inlined(best)  # it indexes only within its argument's length

@@ -12,7 +12,7 @@ from numba.extending import is_jitted, register_jitable
 
 from mabreport.core.fingerprint import fingerprint
 from mabreport.simulation.user.guards import GuardingCompiler
-from mabreport.simulation.user.nan_watch import nested_code, watch_key
+from mabreport.simulation.user.nan_watch import nested_code, watch_key, watch_scores
 from mabreport.simulation.user.packages import is_library
 from mabreport.simulation.user.state import global_names
 
@@ -58,8 +58,8 @@ class Translation:
             return self._function(value)
         if isinstance(value, ModuleType) and not is_library(value.__name__):
             return self._module(value)
-        if value is watch_key:
-            raise NotCompiled("it gives max or min a key")
+        if value is watch_key or value is watch_scores:
+            raise NotCompiled("it ranks by a key")
         self._content.append([name, _described(value, name)])
         return _read_only(value)
 
