@@ -39,12 +39,12 @@ class _Twister(ctypes.Structure):
     )
 
 
-_Bytes = ctypes.c_char * ctypes.sizeof(_Twister)
+_bytes_at = cache((ctypes.c_char * ctypes.sizeof(_Twister)).from_address)
 
 
 def _live_states() -> tuple[Any, Any]:
     """The memory of Numba's own `np.random` and `random` in this thread."""
-    return _Bytes.from_address(_NUMBA.rnd_get_np_state_ptr()), _Bytes.from_address(_NUMBA.rnd_get_py_state_ptr())
+    return _bytes_at(_NUMBA.rnd_get_np_state_ptr()), _bytes_at(_NUMBA.rnd_get_py_state_ptr())
 
 
 def numba_states() -> list[bytes]:
