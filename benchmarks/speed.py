@@ -9,6 +9,8 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 if hasattr(os, "sched_setaffinity"):  # before any library starts its threads
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -18,6 +20,7 @@ import numpy_baseline
 from workloads import WORKLOADS, Workload
 
 import mabreport
+from mabreport.analysis.checks import replay
 
 HERE = Path(__file__).parent
 Contender = Callable[[], float]
@@ -30,6 +33,23 @@ def ours(study: object) -> Contender:
 
     run()  # compiles
     return run
+
+
+def replay_seconds(study: object, rounds: int) -> float:
+    """The part of `evaluate` that replays the policies, in its best round."""
+    evidence, spent = replay.evidence, []
+
+    def timed(*arguments: Any) -> Any:
+        start = time.process_time()
+        found = evidence(*arguments)
+        spent[-1] += time.process_time() - start
+        return found
+
+    with patch.object(replay, "evidence", timed):
+        for _ in range(rounds):
+            spent.append(0.0)
+            mabreport.evaluate(study)
+    return min(spent)
 
 
 def contenders(name: str, work: Workload) -> dict[str, Contender]:
@@ -57,17 +77,22 @@ def best_seconds(entries: dict[str, Contender], rounds: int) -> dict[str, float]
 
 
 def main(rounds: int = 3) -> None:
-    print("| Workload | mabreport | NumPy | JAX | × NumPy | × the faster |\n|---|--:|--:|--:|--:|--:|")
-    ratios = []
+    print("| Workload | mabreport | NumPy | JAX | × NumPy | × the faster | Replay | × without it |")
+    print("|---|" + "--:|" * 7)
+    ratios, without_replay = [], []
     for name, work in WORKLOADS.items():
         seconds = best_seconds(contenders(name, work), rounds)
         numpy, jax = seconds.pop("NumPy"), seconds.pop("JAX", None)
         faster = min(numpy, jax or numpy)
         ratios.append(faster / seconds[name])
+        replayed = replay_seconds(work.study(), rounds)
+        without_replay.append(faster / (seconds[name] - replayed))
         for row, own in seconds.items():
-            baselines = f"{numpy:.2f} s | {f'{jax:.2f} s' if jax else 'not run'}"
-            print(f"| {row} | {own:.3f} s | {baselines} | {numpy / own:.1f} | {faster / own:.1f} |", flush=True)
-    print(f"\nGeometric mean over the {len(ratios)} workloads: {statistics.geometric_mean(ratios):.1f}× the faster.")
+            others = f"{numpy:.2f} s | {f'{jax:.2f} s' if jax else 'not run'}"
+            rest = f"{1000 * replayed:.0f} ms | {without_replay[-1]:.1f}" if row == name else " | "
+            print(f"| {row} | {own:.3f} s | {others} | {numpy / own:.1f} | {faster / own:.1f} | {rest} |", flush=True)
+    means = [statistics.geometric_mean(values) for values in (ratios, without_replay)]
+    print(f"\nGeometric mean: {means[0]:.1f}× the faster, or {means[1]:.1f}× without the replay.")
 
 
 if __name__ == "__main__":
