@@ -138,7 +138,7 @@ def test_the_manuals_two_column_paper_compiles_from_a_study_with_several_environ
     assert printed.count(regret) == 2  # the table has it too
     assert regret in page
     assert "50% & so" in printed
-    assert "Linear axes" in printed
+    assert "Lai–Robbins" in printed  # which stands in the figure alone
     assert "STIXGeneral" in read_with("pdffonts", pdf)
     rows = files["tables/regret.tex"].decode().splitlines()
     assert [row.count("textbf") for row in rows[1:] if "pm" in row] == [2, 0]

@@ -19,6 +19,7 @@ from mabreport.sections.view import EnvironmentView, RunView
 from mabreport.simulation.recording import REGRET
 
 DEFINITION = "Regret is the sum over steps of the best arm's mean less the chosen arm's. Lower is better."
+AXES = "The panels differ only in their axes. On the second, with log steps, logarithmic regret is a straight line."
 SKEWED = 10
 """A worst episode that costs so many times the median, or the mean where the median is 0, is a finding."""
 
@@ -71,11 +72,11 @@ class Regret(Section[EnvironmentView]):
         return Figure(
             "regret",
             "Regret",
-            f"{DEFINITION} On a log step axis, logarithmic regret is a straight line.{lines.caption_end(view)}{note}",
+            f"{DEFINITION} {AXES}{lines.caption_end(view)}{note}",
             [
-                Panel("linear", "step", "regret", banded, "Linear axes", marks=marks),
-                Panel("log_step", "step", "regret", banded, "Log step axis", log_x=True, marks=marks),
-                Panel("log", "step", "regret", bare, "Log axes", log_x=True, log_y=True, marks=marks),
+                Panel("linear", "step", "regret", banded, marks=marks),
+                Panel("log_step", "step", "regret", banded, log_x=True, marks=marks),
+                Panel("log", "step", "regret", bare, log_x=True, log_y=True, marks=marks),
             ],
             shared_legend=True,
         )
