@@ -70,8 +70,8 @@ def test_what_is_read_is_frozen_and_suffices_anywhere(tmp_path, source, files):
 
 
 def test_a_policy_outside_the_study_brings_the_helpers_beside_it(tmp_path):
-    put(tmp_path, {"shared/beside.py": "ARM = int(open('arm.txt').read())", "study/arm.txt": "2"})
-    code = code_of(tmp_path / "study", "from beside import ARM" + CHOOSE, policy="../shared/mine.py")
+    put(tmp_path, {"common/beside.py": "ARM = int(open('arm.txt').read())", "study/arm.txt": "2"})
+    code = code_of(tmp_path / "study", "from beside import ARM" + CHOOSE, policy="../common/mine.py")
     assert code.files.keys() == {"mine.py", "beside.py", "arm.txt"}
 
 
