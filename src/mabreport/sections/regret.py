@@ -19,7 +19,7 @@ from mabreport.sections.view import EnvironmentView, RunView
 from mabreport.simulation.recording import REGRET
 
 DEFINITION = "Regret is the sum over steps of the best arm's mean less the chosen arm's. Lower is better."
-AXES = "The panels differ only in their axes. On the second, with log steps, logarithmic regret is a straight line."
+AXES = "Each panel has the same curves. On the second, with log steps, logarithmic regret is a straight line."
 SKEWED = 10
 """A worst episode that costs so many times the median, or the mean where the median is 0, is a finding."""
 
